@@ -1,0 +1,1 @@
+"""sweeptop: inspect, launch, watch, understand and re-run LLM inference sweeps."""

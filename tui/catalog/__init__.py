@@ -1,0 +1,1 @@
+"""What a checkout holds: masters, jobs, recipes, siblings and diffs."""

@@ -1,0 +1,1 @@
+"""Log lines and results in; stages, point states, causes and metrics out."""

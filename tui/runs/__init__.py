@@ -1,0 +1,1 @@
+"""Plans, launches, tracks, cancels and re-runs jobs; keeps their records."""

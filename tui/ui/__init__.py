@@ -1,0 +1,1 @@
+"""The terminal UI, and the only package that imports Textual."""
