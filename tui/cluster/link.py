@@ -1,0 +1,273 @@
+"""The way to one cluster: commands, files, detached processes and watches, over one stream to one relay."""
+
+import io
+import logging
+import queue
+import secrets
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
+from typing import IO, Any, Literal
+
+from tui.cluster.ask import Ask
+from tui.cluster.connection import Connection, transport
+from tui.cluster.remote.wire import Message
+from tui.cluster.streams import Stream, last_words
+from tui.cluster.supervisor import Status as Status
+from tui.cluster.supervisor import Supervisor
+from tui.cluster.watch import Event, Root, Watch
+from tui.settings import Cluster
+
+TIMEOUT = 30.0
+# Added to a command's own limit: the first one waits for the login shell, and answers take time to travel.
+_MARGIN = 20.0
+_UPLOAD_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Facts:
+    user: str
+    home: str
+    hostname: str
+    python: str
+    utc_offset: int  # seconds east
+    zone: str
+    clock_offset: float  # the cluster's clock less ours
+
+
+@dataclass(frozen=True)
+class Completed:
+    code: int  # negative for a signal
+    stdout: str
+    stderr: str
+    timed_out: bool = False
+
+    @property
+    def ok(self) -> bool:
+        return self.code == 0 and not self.timed_out
+
+    @property
+    def complaint(self) -> str:
+        """Why it failed, on one line."""
+        if self.timed_out:
+            return "it did not finish in time"
+        return last_words((self.stderr.strip() or self.stdout).encode(), 3) or f"exit code {self.code}"
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: str
+    size: int
+    mtime: float
+    is_dir: bool
+
+
+@dataclass(frozen=True)
+class Process:
+    """`absent` was never started. `elsewhere` was started on another login node, and has noted no end."""
+
+    state: Literal["absent", "running", "ended", "elsewhere"]
+    pid: int | None = None
+    host: str | None = None
+    started: float | None = None
+    ended: float | None = None
+    exit_code: int | None = None  # unknown after SIGKILL or a reboot
+
+
+class Link:
+    """Thread-safe. Calls block, and raise `NotSent`, `OutcomeUnknown` or `RemoteError`.
+
+    The first call connects. Paths may start with `~`. `on_status` and the watches' callbacks run in order on
+    one thread, and may call the link.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        cluster: Cluster,
+        ask: Ask | None = None,
+        on_status: Callable[[Status], None] | None = None,
+    ) -> None:
+        self.name = name
+        self.cluster = cluster
+        self._ask = ask
+        self._on_status = on_status
+        self._open_stream: Callable[[], Stream] | None = None
+        self._supervisor = Supervisor(name, self._open, self._status_changed)
+        self._facts: Facts | None = None
+        self._watches: dict[int, Watch] = {}
+        self._watch_numbers = count()
+        self._watched_over: Connection | None = None
+        self._events: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
+        threading.Thread(target=self._deliver_events, name=f"{name} events", daemon=True).start()
+
+    def __enter__(self) -> "Link":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def status(self) -> Status:
+        return self._supervisor.status
+
+    def start(self) -> None:
+        """Begins to connect, without waiting."""
+        self._supervisor.start()
+
+    def connect(self) -> None:
+        """Returns once the link is up, trying now if it is down. It never repeats a failed login."""
+        self._supervisor.retry(log_in=False)
+        self._supervisor.connection()
+
+    def retry(self) -> None:
+        """A person asks to try again now, which may bring questions. Does not wait."""
+        self._supervisor.retry(log_in=True)
+
+    def close(self) -> None:
+        self._supervisor.close()
+        self._events.put(None)
+
+    def call(
+        self, operation: str, *, timeout: float = TIMEOUT, finish: bool = False, **arguments: Any
+    ) -> Message:
+        """Calls an `@operation` of a module in `remote`. With `finish`, it completes even if the link drops."""
+        return self._supervisor.connection().call(operation, arguments, timeout, finish)
+
+    def facts(self) -> Facts:
+        if self._facts is None:
+            reply = self.call("environment.facts")
+            self._facts = Facts(clock_offset=reply.pop("clock") - time.time(), **reply)
+        return self._facts
+
+    def expand(self, path: str) -> str:
+        return str(self.call("files.expand", path=path)["path"])
+
+    def which(self, *names: str) -> dict[str, str | None]:
+        return dict(self.call("environment.which", names=names)["found"])
+
+    def run(
+        self,
+        argv: Sequence[str],
+        *,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        unset: Sequence[str] = (),
+        cwd: str | None = None,
+        timeout: float = TIMEOUT,
+        finish: bool = False,
+    ) -> Completed:
+        """Runs in the user's login environment, less the variables that begin like one of `unset`."""
+        reply = self.call(
+            "commands.run",
+            timeout=timeout + _MARGIN,
+            finish=finish,
+            argv=list(argv),
+            stdin=stdin,
+            env=dict(env or {}),
+            unset=list(unset),
+            cwd=cwd,
+            seconds=timeout,
+        )
+        stdout, stderr = (reply[stream].decode(errors="replace") for stream in ("stdout", "stderr"))
+        return Completed(reply["code"], stdout, stderr, reply["timed_out"])
+
+    def write(
+        self, path: str, data: bytes | IO[bytes], *, mode: int = 0o644, exclusive: bool = False
+    ) -> None:
+        """The file appears whole or not at all, with its parents. `exclusive` fails with `EEXIST`."""
+        source = io.BytesIO(data) if isinstance(data, bytes) else data
+        send = partial(
+            self.call, "files.write", path=path, token=secrets.token_hex(8), mode=mode, exclusive=exclusive
+        )
+        part, first = source.read(_UPLOAD_BYTES), True
+        while following := source.read(_UPLOAD_BYTES):
+            send(data=part, first=first, last=False, timeout=4 * TIMEOUT)
+            part, first = following, False
+        send(data=part, first=first, last=True, timeout=4 * TIMEOUT)
+
+    def mkdir(self, path: str) -> None:
+        self.call("files.mkdir", path=path)
+
+    def read(self, path: str, offset: int = 0, length: int = 1 << 20) -> bytes:
+        """A negative offset counts from the end."""
+        return bytes(self.call("files.read", path=path, offset=offset, length=length)["data"])
+
+    def spawn(
+        self,
+        argv: Sequence[str],
+        *,
+        handle: str,
+        log: str,
+        env: Mapping[str, str] | None = None,
+        cwd: str | None = None,
+    ) -> Process:
+        """Starts a process that outlives the link, unless the file `handle` says that this was done before."""
+        arguments = {"argv": list(argv), "handle": handle, "log": log, "env": dict(env or {}), "cwd": cwd}
+        return Process(**self.call("processes.spawn", timeout=TIMEOUT + _MARGIN, finish=True, **arguments))
+
+    def processes(self, handles: Sequence[str]) -> list[Process]:
+        reply = self.call("processes.describe", handles=list(handles))
+        return [Process(**process) for process in reply["processes"]]
+
+    def end(self, handle: str, grace: float = 10) -> Process:
+        """Sends TERM to the process's group, and KILL once the process has ended or `grace` has passed."""
+        reply = self.call("processes.end", timeout=grace + _MARGIN, finish=True, handle=handle, grace=grace)
+        return Process(**reply)
+
+    def watch(
+        self,
+        spec: object,
+        roots: Sequence[Root],
+        on_event: Callable[[Event], None],
+        cursors: Mapping[str, Any] | None = None,
+    ) -> Watch:
+        """Follows files through `Sieve(spec)`, across reconnects, with nothing lost or repeated."""
+        number = next(self._watch_numbers)
+        watch = Watch(number, spec, roots, on_event, cursors or {}, lambda n: self._watches.pop(n, None))
+        self._watches[number] = watch
+        self._events.put(partial(self._attach, watch))
+        self.start()
+        return watch
+
+    def list(self, *patterns: str) -> Sequence[Entry]:
+        """What exists of these paths or patterns; `DIR/*` lists a directory."""
+        return [Entry(*entry) for entry in self.call("files.entries", patterns=patterns)["entries"]]
+
+    def _open(self) -> Connection:
+        # Here, so that paramiko is imported on the link's own thread.
+        self._open_stream = self._open_stream or transport(self.cluster, self._ask)
+        return Connection(self.name, self._open_stream(), self.cluster, self._news_arrived)
+
+    def _status_changed(self, status: Status, connection: Connection | None) -> None:
+        def announce() -> None:
+            self._watched_over = connection
+            for watch in self._watches.copy().values():
+                self._attach(watch)
+            if self._on_status:
+                self._on_status(status)
+
+        self._events.put(announce)
+
+    def _attach(self, watch: Watch) -> None:
+        if self._watched_over:
+            watch.attach(self._watched_over)
+
+    def _news_arrived(self, connection: Connection, news: Message) -> None:
+        def deliver() -> None:
+            connection.tell("follow.seen")
+            if watch := self._watches.get(news["@watch"]):
+                watch.deliver(connection, news)
+
+        self._events.put(deliver)
+
+    def _deliver_events(self) -> None:
+        while event := self._events.get():
+            try:
+                event()
+            except Exception:
+                # One listener's fault must not silence every watch of the cluster.
+                logging.getLogger(__name__).exception("A listener of %s failed", self.name)

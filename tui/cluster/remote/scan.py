@@ -1,0 +1,68 @@
+"""Finds files by pattern, and notes which directories would show that the answer has changed."""
+
+import os
+import re
+from fnmatch import fnmatchcase
+from typing import Callable, Dict, Iterator, List, Optional, Tuple
+
+# Size, modification time and inode; None for what cannot be opened.
+Stamp = Optional[Tuple[int, float, int]]
+
+MAX_DEPTH = 8
+_WILDCARD = re.compile(r"[*?[]")
+_FLAGS = os.O_RDONLY | os.O_NONBLOCK
+
+
+def stamp(path: str) -> Stamp:
+    """By opening: NFS answers a plain `stat` from a cache that may be a minute old."""
+    try:
+        descriptor = os.open(path, _FLAGS)
+        try:
+            status = os.fstat(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime, status.st_ino
+
+
+def _listing(directory: str, looked_in: Dict[str, Stamp]) -> List["os.DirEntry[str]"]:
+    looked_in.setdefault(directory, stamp(directory))
+    try:
+        return sorted(os.scandir(directory), key=lambda entry: entry.name)
+    except OSError:
+        return []
+
+
+def matches(pattern: str, looked_in: Dict[str, Stamp]) -> List[str]:
+    """The paths that an absolute pattern names. A name that exists as it is written is no pattern."""
+    if os.path.exists(pattern):
+        return [pattern]
+    parent, name = os.path.split(pattern)
+    found = []
+    for directory in matches(parent, looked_in):
+        looked_in.setdefault(directory, stamp(directory))
+        path = os.path.join(directory, name)
+        if os.path.exists(path):
+            found.append(path)
+        elif _WILDCARD.search(name):
+            found += [entry.path for entry in _listing(directory, looked_in) if fnmatchcase(entry.name, name)]
+    return found
+
+
+def walk(
+    directory: str, enters: Callable[[str], bool], looked_in: Dict[str, Stamp], above: str = ""
+) -> Iterator[Tuple[str, str]]:
+    """The name relative to `directory`, and the path, of each file in it. Shallow ones come first."""
+    below = []
+    for entry in _listing(directory, looked_in):
+        try:
+            if entry.is_file():
+                yield above + entry.name, entry.path
+            elif entry.is_dir(follow_symlinks=False) and above.count("/") < MAX_DEPTH:
+                below.append(entry)
+        except OSError:
+            continue  # A loop of links, or one that we may not follow.
+    for entry in below:
+        if enters(above + entry.name):
+            yield from walk(entry.path, enters, looked_in, above + entry.name + "/")

@@ -1,0 +1,177 @@
+"""Slurm over a link. Each method is one command; how often to ask is the caller's choice."""
+
+import re
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+from tui.cluster import slurmtext
+from tui.cluster.errors import NoAccounting, OutcomeUnknown, Refused, RemoteError, SlurmError
+from tui.cluster.jobs import Job, Node, Partition
+from tui.cluster.link import Completed, Link
+from tui.cluster.slurmtext import Row
+
+T = TypeVar("T")
+
+SUBMIT_SECONDS = 120
+_FORMATS = {"SLURM_TIME_FORMAT": "%s", "SLURM_BITSTR_LEN": "0"}
+# The user's own defaults would silently hide jobs, or change what a cancel does.
+_USER_DEFAULTS = ("SQUEUE_", "SACCT_", "SINFO_", "SCANCEL_")
+# The request had left when these happened, so the controller may yet act on it.
+_UNANSWERED = re.compile(
+    r"timed out|time-?out on|send/recv|(?:send|receive|shutdown) failure|zero bytes were transmitted"
+    r"|connection reset|broken pipe|unexpected message|unexpected missing socket|message receive"
+    r"|communication(?:s)? (?:error|failure)|insane message length",
+    re.IGNORECASE,
+)
+_NO_ACCOUNTING = re.compile(
+    r"accounting storage is disabled|not running a supported accounting_storage", re.I
+)
+_CLOCK_SLACK = 600
+_IDS_AT_ONCE = 2000
+
+
+def may_have_submitted(done: Completed) -> bool:
+    """Whether a job may exist although `sbatch`, or a program that calls it, reported failure."""
+    killed = done.code < 0 or done.code in (124, 129, 130, 137, 143)
+    return done.timed_out or killed or _UNANSWERED.search(done.stderr + done.stdout) is not None
+
+
+class Slurm:
+    """A failed query raises `SlurmError` or a `LinkError`; it never looks like an empty answer."""
+
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self._sacct_fields: tuple[str, ...] = (*slurmtext.SACCT_FIELDS, "SubmitLine")
+        self._no_accounting: NoAccounting | None = None
+
+    def queue(self) -> list[Job]:
+        """The user's jobs, with those that ended in the last few minutes."""
+        command = ["squeue", "--all", "--states=all", f"--user={self._link.facts().user}"]
+        return self._formatted(
+            command, slurmtext.SQUEUE_FIELDS, lambda rows: [*map(slurmtext.queued_job, rows)]
+        )
+
+    def history(self, ids: Sequence[str]) -> list[Job]:
+        """What accounting knows of jobs that left the queue. An array's id brings its tasks."""
+        wanted = list(dict.fromkeys(job_id.partition("_[")[0] for job_id in _checked(ids)))
+        return [
+            job
+            for at in range(0, len(wanted), _IDS_AT_ONCE)
+            for job in self._sacct("--jobs=" + ",".join(wanted[at : at + _IDS_AT_ONCE]))
+        ]
+
+    def find(self, tag: str, *, since: float, queue: Sequence[Job] | None = None) -> list[Job]:
+        """The jobs that carry `tag`, in the queue or else among those accounted since that time.
+
+        Finding none proves nothing yet: a controller that hung may still create the job.
+        """
+        if found := [job for job in (self.queue() if queue is None else queue) if job.has_tag(tag)]:
+            return found
+        minutes = int(max(0, time.time() - since) + _CLOCK_SLACK) // 60
+        try:
+            past = self._sacct(f"--user={self._link.facts().user}", f"--starttime=now-{minutes}minutes")
+        except NoAccounting:
+            return []
+        return [job for job in past if job.has_tag(tag)]
+
+    def submit(
+        self,
+        script: str,
+        options: Sequence[str] = (),
+        *,
+        tag: str,
+        env: Mapping[str, str] | None = None,
+        cwd: str | None = None,
+    ) -> str:
+        """Returns the job's id. After `Refused` or `NotSent` there is no job; after `OutcomeUnknown`, `find` it."""
+        # A requeue would otherwise truncate the log, and with it the evidence.
+        command = ["sbatch", "--parsable", "--open-mode=append", *options, f"--comment={tag}", script]
+        try:
+            done = self._link.run(command, env=env, cwd=cwd, timeout=SUBMIT_SECONDS, finish=True)
+        except RemoteError as error:
+            if error.errno is None:
+                raise OutcomeUnknown(str(error)) from None
+            raise Refused(f"Could not run sbatch on {error}. {self._see_doctor}") from None
+        if printed := re.findall(
+            r"^(?:Submitted batch job )?([0-9]+)(?:;\S+)?[ \r]*$", done.stdout, re.MULTILINE
+        ):
+            return str(printed[-1])
+        if done.ok or may_have_submitted(done):
+            said = "it printed no job id" if done.ok else done.complaint
+            raise OutcomeUnknown(f"sbatch on {self._link.name} may or may not have created the job: {said}")
+        raise Refused(f"sbatch on {self._link.name} refused the job: {done.complaint}")
+
+    def cancel(self, ids: Sequence[str]) -> None:
+        """scancel is silent about jobs that it cannot find: only the queue confirms a cancel."""
+        if not ids:
+            return
+        done = self._run(
+            ["scancel", *(re.sub(r"%[0-9]+", "", job_id) for job_id in _checked(ids))], finish=True
+        )
+        if done.ok:
+            return
+        if may_have_submitted(done):
+            raise OutcomeUnknown(f"scancel on {self._link.name} got no answer: {done.complaint}")
+        errors = [line for line in done.stderr.splitlines() if line.strip()]
+        if not errors or not all(re.search("Invalid job id|already complet", line) for line in errors):
+            raise Refused(f"scancel on {self._link.name} failed: {done.complaint}")
+
+    def partitions(self) -> list[Partition]:
+        """Each with its nodes."""
+        return self._formatted(["sinfo", "--Node"], slurmtext.SINFO_FIELDS, slurmtext.partitions)
+
+    def nodes(self) -> list[Node]:
+        return list({node.name: node for each in self.partitions() for node in each.nodes}.values())
+
+    @property
+    def _see_doctor(self) -> str:
+        return f"Run `sweeptop doctor {self._link.name}`."
+
+    def _run(self, command: Sequence[str], *, finish: bool = False) -> Completed:
+        try:
+            return self._link.run(command, env=_FORMATS, unset=_USER_DEFAULTS, finish=finish)
+        except RemoteError as error:
+            if command[0] == "sacct" and error.errno == "ENOENT":
+                raise NoAccounting(f"{self._link.name} has no sacct.") from None
+            raise SlurmError(f"Could not run {command[0]} on {error}. {self._see_doctor}") from None
+
+    def _formatted(self, command: Sequence[str], fields: Sequence[str], parse: Callable[[list[Row]], T]) -> T:
+        separator = slurmtext.new_separator()
+        done = self._run([*command, "--noheader", "--Format=" + ",".join(f"{f}:{separator}" for f in fields)])
+        return self._read(command[0], done, lambda: parse(slurmtext.rows(done.stdout, fields, separator)))
+
+    def _sacct(self, *selection: str) -> list[Job]:
+        if self._no_accounting:
+            raise NoAccounting(*self._no_accounting.args)
+        separator, fields = slurmtext.new_separator(), self._sacct_fields
+        shape = ["--noheader", "--parsable", f"--delimiter={separator}", "--format=" + ",".join(fields)]
+        done = self._run(["sacct", "--allocations", "--duplicates", *shape, *selection])
+        if not done.ok and _NO_ACCOUNTING.search(done.stderr):
+            self._no_accounting = NoAccounting(f"{self._link.name} keeps no accounting.")
+            raise self._no_accounting
+        if not done.ok and "SubmitLine" in fields and "Invalid field" in done.stderr:
+            self._sacct_fields = slurmtext.SACCT_FIELDS  # before Slurm 21.08
+            return self._sacct(*selection)
+        return self._read(
+            "sacct", done, lambda: slurmtext.accounted_jobs(slurmtext.rows(done.stdout, fields, separator))
+        )
+
+    def _read(self, program: str, done: Completed, parse: Callable[[], T]) -> T:
+        # Some failures leave the exit code at 0.
+        if not done.ok or (
+            not done.stdout.strip() and "error:" in done.stderr and _UNANSWERED.search(done.stderr)
+        ):
+            raise SlurmError(f"{program} failed on {self._link.name}: {done.complaint}")
+        try:
+            return parse()
+        except ValueError as error:
+            raise SlurmError(f"Could not read {program} on {self._link.name}: {error}.") from None
+
+
+def _checked(ids: Sequence[str]) -> Sequence[str]:
+    """Anything else could be an option, such as `--me`, and reach jobs that nobody named."""
+    for job_id in ids:
+        if not slurmtext.is_job_id(job_id):
+            raise SlurmError(f"{job_id!r} is not the id of a Slurm job.")
+    return ids

@@ -1,0 +1,115 @@
+"""Keeps one connection up, and says how that is going."""
+
+import random
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from tui.cluster.connection import Connection
+from tui.cluster.errors import CONNECTION, ConnectFailed, NotSent
+
+FIRST_PAUSE = 0.5
+LONGEST_PAUSE = 30.0
+# A connection that ends sooner than this does not reset the back-off.
+_STABLE_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Status:
+    """`down` is retried with back-off. `needs-login` waits for a person's `retry`."""
+
+    state: Literal["connecting", "up", "down", "needs-login"]
+    reason: str = ""
+    remedy: str = ""
+    step: str = ""  # the step of connecting that failed
+
+
+class Supervisor:
+    """`on_change` gets each new status, with the connection while that is up, and must not block."""
+
+    def __init__(
+        self,
+        name: str,
+        open_connection: Callable[[], Connection],
+        on_change: Callable[[Status, Connection | None], None],
+    ) -> None:
+        self.status = Status("connecting")
+        self._name = name
+        self._open = open_connection
+        self._on_change = on_change
+        self._changed = threading.Condition()
+        self._connection: Connection | None = None
+        self._thread = threading.Thread(target=self._keep_up, name=f"{name} link", daemon=True)
+        self._closed = False
+
+    def start(self) -> None:
+        with self._changed:
+            if not self._thread.ident and not self._closed:
+                self._thread.start()
+
+    def retry(self, *, log_in: bool) -> None:
+        """Cuts the back-off short."""
+        self.start()
+        with self._changed:
+            # A call may have seen the end of the connection before our own thread has.
+            self._changed.wait_for(lambda: not (self._connection and self._connection.ended))
+            if self.status.state == "down" or (log_in and self.status.state == "needs-login"):
+                self._set(Status("connecting"))
+
+    def connection(self) -> Connection:
+        """Waits out an attempt that someone asked for, but not the retries of a cluster known to be down."""
+        self.start()
+        with self._changed:
+            self._changed.wait_for(lambda: self.status.state != "connecting")
+            if not self._connection:
+                raise NotSent(f"{self._name}: {self.status.reason} {self.status.remedy}".strip())
+            return self._connection
+
+    def close(self) -> None:
+        with self._changed:
+            connection, self._connection = self._connection, None
+            self._closed = True
+            self.status = Status("down", "The link was closed.")
+            self._changed.notify_all()
+        if connection:
+            connection.close(self.status.reason)
+
+    def _set(self, status: Status, connection: Connection | None = None) -> bool:
+        with self._changed:
+            if not self._closed and status != self.status:
+                self.status, self._connection = status, connection
+                self._on_change(status, connection)
+                self._changed.notify_all()
+            return not self._closed
+
+    def _keep_up(self) -> None:
+        pause = FIRST_PAUSE
+        while not self._closed:
+            status, lasted = self._live_once()
+            if lasted > _STABLE_SECONDS:
+                pause = FIRST_PAUSE
+            with self._changed:
+                self._set(status)
+                self._changed.wait_for(
+                    lambda: self._closed or self.status.state == "connecting",
+                    None if status.state == "needs-login" else pause * random.uniform(0.8, 1.2),
+                )
+            pause = min(2 * pause, LONGEST_PAUSE)
+
+    def _live_once(self) -> tuple[Status, float]:
+        """Returns how the connection ended, and after how long."""
+        try:
+            connection = self._open()
+        except ConnectFailed as failure:
+            state: Literal["needs-login", "down"] = "needs-login" if failure.needs_login else "down"
+            return Status(state, failure.reason, failure.remedy, failure.step), 0
+        except Exception as error:
+            # Callers wait for this thread, so it must outlast a fault in a library or in `ask`.
+            return Status("needs-login", f"Could not connect: {error!r}.", "Try again.", CONNECTION), 0
+        began = time.monotonic()
+        if not self._set(Status("up"), connection):
+            connection.close(self.status.reason)
+        reason = connection.wait_for_end()
+        return Status("down", reason, "Reconnecting.", CONNECTION), time.monotonic() - began
