@@ -8,14 +8,14 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from concurrent.futures import TimeoutError as NoAnswer
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 
 from tui.cluster.ask import Ask
 from tui.cluster.errors import CONNECTION, PYTHON, ConnectFailed, NotSent, OutcomeUnknown, RemoteError
 from tui.cluster.remote.wire import GREETING, Garbled, Message, Wire
-from tui.cluster.streams import SHELL_COMMAND, ProcessStream, Stream, last_words
+from tui.cluster.streams import SHELL_COMMAND, ProcessStream, Stream, deadline, last_words
 from tui.settings import Cluster
 
 START_SECONDS = 30
@@ -33,7 +33,7 @@ def transport(cluster: Cluster, ask: Ask | None) -> Callable[[], Stream]:
     if cluster.transport == "openssh":
         from tui.cluster.ssh.openssh import OpenSshStream
 
-        return lambda host=cluster.host: OpenSshStream(host, cluster.ssh_config)  # type: ignore[misc]
+        return partial(OpenSshStream, cluster.host, cluster.ssh_config)
     from tui.cluster.ssh.client import Client
 
     return Client(cluster.host, cluster.ssh_config, ask).open
@@ -71,26 +71,17 @@ def _bootstrap(cluster: Cluster) -> bytes:
 
 def _start_relay(stream: Stream, cluster: Cluster) -> bytes:
     """Returns what has already arrived of the first frames."""
-    late = threading.Event()
-
-    def give_up() -> None:
-        late.set()
-        stream.close()
 
     def send() -> None:
         with suppress(OSError, EOFError):
             stream.sendall(_bootstrap(cluster))
 
-    timer = threading.Timer(START_SECONDS, give_up)
-    timer.daemon = True
-    timer.start()
     # Apart from the reading, or a long banner and a long bundle could wait for each other.
     threading.Thread(target=send, daemon=True).start()
     output = b""
-    with suppress(OSError):
+    with deadline(START_SECONDS, stream.close) as late, suppress(OSError):
         while GREETING not in output and len(output) < _BANNER_BYTES and (data := stream.recv(1 << 16)):
             output += data
-    timer.cancel()
     if GREETING in output:
         return output.partition(GREETING)[2]
     if late.is_set():

@@ -32,7 +32,8 @@ class Facts:
     user: str
     home: str
     hostname: str
-    python: str
+    python: str  # its version
+    executable: str
     utc_offset: int  # seconds east
     zone: str
     clock_offset: float  # the cluster's clock less ours
@@ -134,7 +135,7 @@ class Link:
     def call(
         self, operation: str, *, timeout: float = TIMEOUT, finish: bool = False, **arguments: Any
     ) -> Message:
-        """Calls an `@operation` of a module in `remote`. With `finish`, it completes even if the link drops."""
+        """Calls an `@operation` of a module in `remote`. With `finish`, it outlasts a dropped link."""
         return self._supervisor.connection().call(operation, arguments, timeout, finish)
 
     def facts(self) -> Facts:
@@ -205,7 +206,7 @@ class Link:
         env: Mapping[str, str] | None = None,
         cwd: str | None = None,
     ) -> Process:
-        """Starts a process that outlives the link, unless the file `handle` says that this was done before."""
+        """Starts a process that outlives the link, unless the file `handle` says it has been started."""
         arguments = {"argv": list(argv), "handle": handle, "log": log, "env": dict(env or {}), "cwd": cwd}
         return Process(**self.call("processes.spawn", timeout=TIMEOUT + _MARGIN, finish=True, **arguments))
 

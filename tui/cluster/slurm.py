@@ -84,7 +84,7 @@ class Slurm:
         env: Mapping[str, str] | None = None,
         cwd: str | None = None,
     ) -> str:
-        """Returns the job's id. After `Refused` or `NotSent` there is no job; after `OutcomeUnknown`, `find` it."""
+        """Returns the id. After `Refused` or `NotSent` there is no job; after `OutcomeUnknown`, `find` it."""
         # A requeue would otherwise truncate the log, and with it the evidence.
         command = ["sbatch", "--parsable", "--open-mode=append", *options, f"--comment={tag}", script]
         try:

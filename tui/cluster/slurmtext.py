@@ -111,7 +111,7 @@ def _numbers(ranges: str) -> list[str]:
 
 
 def gpus(resources: str) -> tuple[int, str]:
-    """The count and type in `gpu:h100:8(S:0-1)`, `gres:gpu:2`, `cpu=4,gres/gpu=8,gres/gpu:h100=8` and so on."""
+    """The count and type in `gpu:h100:8(S:0-1)`, `gres:gpu:2` or `cpu=4,gres/gpu=8,gres/gpu:h100=8`."""
     found = [_GPUS.fullmatch(item) for item in re.sub(r"\([^)]*\)", "", resources).strip().split(",")]
     counts = [(match[1] or "", int(match[2] or 1)) for match in found if match]
     total = sum(n for kind, n in counts if not kind) or sum(n for _, n in counts)

@@ -5,8 +5,9 @@ import signal
 import socket
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Protocol
 
 from tui.cluster.errors import ConnectFailed
@@ -34,16 +35,35 @@ def last_words(output: bytes, lines: int = 2) -> str:
     return " ".join(said[-lines:])[-400:]
 
 
+@contextmanager
+def deadline(seconds: float, interrupt: Callable[[], object]) -> Iterator[threading.Event]:
+    """For calls that take no time limit. The event says whether `interrupt` had to be called."""
+    late = threading.Event()
+
+    def give_up() -> None:
+        late.set()
+        interrupt()
+
+    timer = threading.Timer(seconds, give_up)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield late
+    finally:
+        timer.cancel()
+
+
 class ProcessStream:
     """A child's stdin and stdout. It has no terminal, so it can neither prompt nor be hit by Ctrl+C."""
 
-    def __init__(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> None:
+    def __init__(self, argv: Sequence[str]) -> None:
         # Unlike a pipe, a socket can be shut even when a ControlMaster holds its other end.
         self.socket, theirs = socket.socketpair()
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         with theirs:
+            end = theirs.fileno()
             self.process = subprocess.Popen(
-                argv, stdin=theirs, stdout=theirs, stderr=self._errors, env=env, start_new_session=True
+                argv, stdin=end, stdout=end, stderr=self._errors, start_new_session=True
             )
         self.recv = self.socket.recv
         self.sendall = self.socket.sendall

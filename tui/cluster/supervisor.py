@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tui.cluster.connection import Connection
-from tui.cluster.errors import CONNECTION, ConnectFailed, NotSent
+from tui.cluster.errors import CONNECTION, PYTHON, ConnectFailed, NotSent
 
 FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 30.0
@@ -90,11 +90,13 @@ class Supervisor:
             status, lasted = self._live_once()
             if lasted > _STABLE_SECONDS:
                 pause = FIRST_PAUSE
+            # A missing Python does not mend itself, and each try might ask for a second factor.
+            hopeless = status.state == "needs-login" or status.step == PYTHON
             with self._changed:
                 self._set(status)
                 self._changed.wait_for(
                     lambda: self._closed or self.status.state == "connecting",
-                    None if status.state == "needs-login" else pause * random.uniform(0.8, 1.2),
+                    None if hopeless else pause * random.uniform(0.8, 1.2),
                 )
             pause = min(2 * pause, LONGEST_PAUSE)
 

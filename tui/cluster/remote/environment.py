@@ -118,6 +118,7 @@ def facts() -> Message:
         "home": portable(os.path.expanduser("~")),
         "hostname": os.uname().nodename,
         "python": "{}.{}.{}".format(*sys.version_info),
+        "executable": portable(sys.executable),
         "utc_offset": now.tm_gmtoff,
         "zone": now.tm_zone,
         "clock": time.time(),

@@ -26,5 +26,5 @@ class _Sources:
 
 if __name__ == "__main__":
     bundle = json.loads(sys.stdin.buffer.readline().decode("ascii"))
-    sys.meta_path.insert(0, _Sources(bundle["sources"]))  # type: ignore[arg-type]
+    sys.meta_path.insert(0, _Sources(bundle["sources"]))
     import_module("tui.cluster.remote.relay").main(bundle["login"])

@@ -1,0 +1,148 @@
+"""Verifies a host's key as OpenSSH does. paramiko's own reader fails on wildcards and on `@` lines."""
+
+import base64
+import hmac
+import os
+import shlex
+import subprocess
+import time
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+from cryptography.hazmat.primitives import serialization
+from paramiko import PKey
+
+from tui.cluster.ask import Ask, Question
+from tui.cluster.errors import HOST_KEY, ConnectFailed
+from tui.cluster.ssh.config import Host
+
+_CERTIFICATE = "-cert-v01@openssh.com"
+
+
+@dataclass(frozen=True)
+class _Line:
+    file: str
+    marker: str
+    kind: str
+    key: str  # base64
+
+
+def _lines_about(name: str, file: str) -> list[_Line]:
+    """ssh-keygen does the matching, of hashed names, wildcards and negations alike."""
+    if not os.path.isfile(file):
+        return []
+    found = subprocess.run(["ssh-keygen", "-F", name, "-f", file], capture_output=True, timeout=30)
+    lines = []
+    for text in found.stdout.decode(errors="replace").splitlines():
+        words = text.split()
+        marker = words.pop(0) if words and words[0].startswith("@") else ""
+        if len(words) >= 3 and not text.startswith("#"):
+            lines.append(_Line(file, marker, words[1], words[2]))
+    return lines
+
+
+class KnownHost:
+    """What the user's and the system's known_hosts files say about one host."""
+
+    def __init__(self, host: Host) -> None:
+        name, port = host.address
+        self._host = host
+        self._principal = host.get("hostkeyalias") or name
+        self._name = host.get("hostkeyalias") or (name if port == 22 else f"[{name}]:{port}")
+        files = [*host.paths("userknownhostsfile"), *host.paths("globalknownhostsfile")]
+        lines = [line for file in files for line in _lines_about(self._name, file)]
+        self._own = [line for line in lines if not line.marker]
+        # Like OpenSSH, fall back on the name without its port, but only to accept or to revoke.
+        if self._name != self._principal:
+            portless = [line for file in files for line in _lines_about(name, file)]
+            lines += [line for line in portless if line.marker or not self._own]
+        self._keys = {
+            marker: {line.key for line in lines if line.marker == marker}
+            for marker in ("", "@revoked", "@cert-authority")
+        }
+        self._kinds = {line.kind for line in lines if not line.marker}
+
+    def rank(self, algorithm: str) -> int:
+        """Lower for the kinds of key that we can verify, so that a host with several shows one of those."""
+        if algorithm.endswith(_CERTIFICATE):
+            return 0 if self._keys["@cert-authority"] else 3
+        return 1 if ("ssh-rsa" if algorithm.startswith("rsa-") else algorithm) in self._kinds else 2
+
+    def verify(self, key: PKey, ask: Ask | None) -> None:
+        shown = f"{key.algorithm_name} key {key.fingerprint}"
+        authority = self._certifier(key)
+        if self._keys["@revoked"] & {key.get_base64(), authority}:
+            raise self._refusal(
+                f"has a revoked {shown}.", "Tell the site; do not connect until it is replaced."
+            )
+        if key.get_base64() in self._keys[""] or authority in self._keys["@cert-authority"]:
+            return
+        if self._own:
+            forget = shlex.join(["ssh-keygen", "-R", self._name, "-f", self._own[0].file])
+            raise self._refusal(
+                f"has changed its key: it now shows the {shown}. Someone may be listening in.",
+                f"If the site confirms that fingerprint, run `{forget}`.",
+            )
+        policy = self._host.get("stricthostkeychecking")
+        if policy in ("true", "yes"):
+            raise self._refusal(
+                f"has an unknown {shown}, and your ssh config sets StrictHostKeyChecking.",
+                "Check the fingerprint with the site and add it to known_hosts, or set that option to ask.",
+            )
+        question = f"The host {self._name} is new to you. It shows the\n{shown}\nTrust it from now on?"
+        if policy == "ask" and not (ask and ask(Question("host-key", self._host.alias, question)) == "yes"):
+            raise self._refusal(
+                f"has an unknown {shown}, which was not accepted.",
+                "Check the fingerprint with the site, then retry on a terminal and accept it.",
+            )
+        self._remember(key)
+
+    def _refusal(self, problem: str, remedy: str) -> ConnectFailed:
+        return ConnectFailed(HOST_KEY, f"The host {self._name} {problem}", remedy, needs_login=True)
+
+    def _certifier(self, key: PKey) -> str | None:
+        """The key that signed this host's certificate, if it has one that is valid for it now."""
+        if not key.public_blob:
+            return None
+        line = key.public_blob.key_type.encode() + b" " + base64.b64encode(key.public_blob.key_blob)
+        try:
+            certificate = serialization.load_ssh_public_identity(line)
+            assert isinstance(certificate, serialization.SSHCertificate)
+            certificate.verify_cert_signature()
+        except (ValueError, InvalidSignature, UnsupportedAlgorithm):
+            return None
+        if (
+            certificate.type is not serialization.SSHCertificateType.HOST
+            or certificate.critical_options
+            or not certificate.valid_after <= time.time() < certificate.valid_before
+            or not any(
+                fnmatchcase(self._principal.encode(), p) for p in certificate.valid_principals or [b"*"]
+            )
+        ):
+            return None
+        signer = certificate.signature_key()
+        return (
+            signer.public_bytes(serialization.Encoding.OpenSSH, serialization.PublicFormat.OpenSSH)
+            .split()[1]
+            .decode()
+        )
+
+    def _remember(self, key: PKey) -> None:
+        name = self._name
+        if self._host.enabled("hashknownhosts"):
+            salt = os.urandom(20)
+            parts = (salt, hmac.digest(salt, name.encode(), "sha1"))
+            name = "|1|" + "|".join(base64.b64encode(part).decode() for part in parts)
+        for file in map(Path, self._host.paths("userknownhostsfile")[:1]):
+            try:
+                file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                unfinished = file.is_file() and file.read_bytes()[-1:] not in (b"", b"\n")
+                with file.open("a") as out:
+                    out.write("\n" * unfinished + f"{name} {key.get_name()} {key.get_base64()}\n")
+            except OSError as error:
+                raise self._refusal(
+                    f"could not be added to {file}: {error.strerror}.",
+                    "Make that file writable, or name another with UserKnownHostsFile.",
+                ) from None
