@@ -58,6 +58,10 @@ class Document:
     duplicates: tuple[Duplicate, ...] = ()
 
 
+class LimitError(FileError):
+    """The file is too large or too deep to be read at all."""
+
+
 def line_of(value: Any, path: Iterable[str | int], default: int = 1) -> int:
     """The line that defines `path` below `value`, or that of its nearest parent which exists."""
     line = default
@@ -81,16 +85,74 @@ def load(path: Path, name: str | None = None) -> Document:
 
 def parse(data: bytes, name: str) -> Document:
     if len(data) > MAX_BYTES:
-        raise FileError(name, 1, f"is larger than the limit of {MAX_BYTES // 1_000_000} MB")
+        raise LimitError(name, 1, f"is larger than the limit of {MAX_BYTES // 1_000_000} MB")
+    return _parse(data, _Reading(name))
+
+
+def salvage(data: bytes, name: str) -> tuple[Document, dict[str, tuple[int, FileError]]]:
+    """Reads a mapping that does not parse as a whole, one top-level key at a time.
+
+    Returns the keys that parse, and the line and fault of each that does not.
+    """
+    reading, whole = _Reading(name), Map()
+    duplicates: list[Duplicate] = []
+    broken: dict[str, tuple[int, FileError]] = {}
+    heads = list(_TOP_LEVEL_KEY.finditer(data))
+    read_to = 0
+    for head, end in zip(heads, [*(head.start() for head in heads[1:]), len(data)], strict=False):
+        reading.lines_above += data.count(b"\n", read_to, head.start())
+        read_to = head.start()
+        try:
+            part = _parse(data[read_to:end], reading)
+        except LimitError:
+            raise
+        except FileError as error:
+            broken[head[1].decode()] = (reading.lines_above + 1, error)
+            continue
+        duplicates += part.duplicates
+        for key, line in part.value.lines.items() if isinstance(part.value, Map) else ():
+            if key in whole:
+                duplicates.append(Duplicate((key,), line, whole.lines[key], whole[key] == part.value[key]))
+            whole[key], whole.lines[key] = part.value[key], line
+    return Document(name, whole, tuple(duplicates)), broken
+
+
+def plain_copy(value: Any) -> Any:
+    """A copy made of ordinary dicts and lists, free to change and fit to dump."""
+    if isinstance(value, dict):
+        return {key: plain_copy(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [plain_copy(item) for item in value]
+    return value
+
+
+_TOP_LEVEL_KEY = re.compile(rb"""^(?:\xef\xbb\xbf)?["']?(\w[\w.+/-]*)["']? *:""", re.MULTILINE)
+
+
+class _Reading:
+    """What the parts of one file share."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.lines_above = 0
+        self.values = 0
+        self.anchors: dict[str, tuple[Any, int, int]] = {}  # value, size, height
+
+
+def _parse(data: bytes, reading: _Reading) -> Document:
+    first = reading.lines_above + 1
     try:
-        return _build(yaml.CSafeLoader(data), name)
+        return _build(yaml.CSafeLoader(data), reading)
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        context = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
-        raise FileError(name, line, f"not valid YAML: {error.problem}{context}") from error
+        # An unclosed bracket or quote is noticed past the last line.
+        last = first + data.rstrip().count(b"\n")
+        line = min(error.problem_mark.line + first, last) if error.problem_mark else first
+        mark = error.context_mark
+        context = f" ({error.context} from line {mark.line + first})" if mark else ""
+        raise FileError(reading.name, line, f"not valid YAML: {error.problem}{context}") from error
     except yaml.reader.ReaderError as error:
-        line = data.count(b"\n", 0, error.position) + 1
-        raise FileError(name, line, f"not text: {error.reason}. Save the file as UTF-8") from error
+        line = data.count(b"\n", 0, error.position) + first
+        raise FileError(reading.name, line, f"not text: {error.reason}. Save the file as UTF-8") from error
 
 
 class _Open:
@@ -109,29 +171,28 @@ class _Open:
         self.merges: list[Map] = []
 
 
-def _build(parser: Any, name: str) -> Document:
+def _build(parser: Any, reading: _Reading) -> Document:
+    name, anchors, values, first = reading.name, reading.anchors, reading.values, reading.lines_above + 1
     documents = Seq()
     top = _Open(documents, None, 1, 0)
     parents: list[_Open] = []
-    anchors: dict[str, tuple[Any, int, int]] = {}  # value, size, height
     duplicates: list[Duplicate] = []
-    values = 0
     for event in iter(parser.get_event, None):
         kind = type(event)
-        line = event.start_mark.line + 1
+        line = event.start_mark.line + first
         into = top.value
         if kind is yaml.ScalarEvent:
             if top.key is None and type(into) is Map:
                 top.key, top.key_line = event.value, line
                 continue
-            value = _scalar(event.value) if event.implicit[0] else _tagged(event, name)
+            value = _scalar(event.value) if event.implicit[0] else _tagged(event, name, line)
             values += 1
             if event.anchor:
                 anchors[event.anchor] = (value, 1, 0)
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
             parents.append(top)
             if len(parents) > MAX_DEPTH:
-                raise FileError(name, line, f"nests deeper than the limit of {MAX_DEPTH} levels")
+                raise LimitError(name, line, f"nests deeper than the limit of {MAX_DEPTH} levels")
             top = _Open(Map() if kind is yaml.MappingStartEvent else Seq(), event.anchor, line, values)
             values += 1
             continue
@@ -148,12 +209,12 @@ def _build(parser: Any, name: str) -> Document:
             values += size
             top.height = max(top.height, height + 1)
             if len(parents) + height > MAX_DEPTH:
-                raise FileError(name, line, f"aliases nest deeper than the limit of {MAX_DEPTH} levels")
+                raise LimitError(name, line, f"aliases nest deeper than the limit of {MAX_DEPTH} levels")
         else:
             continue
 
         if values > MAX_VALUES:
-            raise FileError(name, line, f"expands to more than the limit of {MAX_VALUES:,} values")
+            raise LimitError(name, line, f"expands to more than the limit of {MAX_VALUES:,} values")
         if isinstance(into, Seq):
             into.append(value)
             into.lines.append(line)
@@ -173,6 +234,7 @@ def _build(parser: Any, name: str) -> Document:
         into[key] = value
         into.lines[key] = top.key_line
 
+    reading.values = values
     filled = [
         (value, line) for value, line in zip(documents, documents.lines, strict=True) if value is not None
     ]
@@ -205,13 +267,13 @@ def _scalar(text: str) -> Any:
         return text
     try:
         return SafeConstructor.yaml_constructors[tag](_CONSTRUCTOR, yaml.ScalarNode(tag, text))
-    except ValueError:  # such as 0x_, or thousands of digits
+    except (ValueError, LookupError):  # such as 0x_, or thousands of digits
         return text
 
 
-def _tagged(event: Any, name: str) -> Any:
+def _tagged(event: Any, name: str, line: int) -> Any:
     if event.tag in (None, "tag:yaml.org,2002:str"):
         return event.value
     if event.tag in _TYPED:
         return _scalar(event.value)
-    raise FileError(name, event.start_mark.line + 1, f"the tag {event.tag} is not supported. Quote the value")
+    raise FileError(name, line, f"the tag {event.tag} is not supported. Quote the value")

@@ -1,0 +1,422 @@
+"""What makes one member of a group of siblings stand out. Diffs rank by it, and checks build rules on it."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from enum import Enum
+from functools import cached_property
+from typing import NamedTuple
+
+from tui.catalog.recipe import Recipe, in_role, role_of
+from tui.catalog.setting import Comparable, Key, Setting
+from tui.catalog.values import number
+from tui.text import count, shown
+
+
+class Signal(Enum):
+    """The value is how suspicious the signal is, before any doubt."""
+
+    LOW_CAPACITY = 100  # admits far fewer requests than its concurrency, or fewer than every close peer
+    NEAR_MISS = 90  # has a key that no sibling has, and lacks one spelt almost the same
+    MISSING_COMPANION = 80  # alone lacks a key whose companion it sets, in a block otherwise like a sibling's
+    MISSING_KEY = 60  # alone lacks a key or a block
+    LONE_VALUE = 55  # all siblings agree on another value
+    PREFILL_TWIN = 50  # a decode number equals prefill's, as in no close peer
+    STRAY_BLOCK = 48  # three or more keys of one block that only two of six or more siblings have
+    LONE_NUMBER = 45  # all close peers agree on another number
+    STRAY_KEY = 40  # alone has a key or a block
+    OUTLIER = 35  # close peers vary, and this number is far outside their range
+    MINORITY = 15  # most siblings agree on something else
+
+
+class Oddity(NamedTuple):
+    signal: Signal
+    keys: tuple[Key, ...]  # the canonical path of each setting that it is about
+    path: Key  # the setting or block, as it is spelt here; where it is missing, as siblings spell it
+    line: int  # where it is missing, that of the parent mapping
+    why: str
+    others: int  # how many siblings it was compared with
+    related: tuple[tuple[str, int], ...] = ()  # file and line of the other end
+    doubt: str = ""  # why it is probably deliberate
+    weight: float = 1  # above 1 for a wide gap, or a setting that is not tuning
+
+    @property
+    def score(self) -> float:
+        return self.signal.value * self.weight * (0.45 if self.doubt else 1)
+
+
+_EXPECTED_SECTIONS = {"name", "resources", "slurm", "sbatch_directives", "health_check", "infra", "identity"}
+_EXPECTED_NAMES = re.compile(r"parallel-size$|^concurrencies$|^CONC$")
+_NOT_TUNING = {
+    ("model", "path"),
+    ("model", "container"),
+    ("model", "precision"),
+    ("benchmark", "isl"),
+    ("benchmark", "osl"),
+}
+_MOST_SLIPS = 2  # a recipe that stands out in more ways is another design
+
+
+def varies_by_design(key: Key) -> bool:
+    """Whether siblings are meant to differ in this setting: names, sizes, concurrencies, site details."""
+    return key[0] in _EXPECTED_SECTIONS or _EXPECTED_NAMES.search(key[-1]) is not None
+
+
+def peer_trait(member: Comparable) -> bool:
+    """What close peers share beyond their family: whether the workers that generate use DP attention."""
+    return isinstance(member, Recipe) and member.dp_attention(member.generating_role)
+
+
+def _mode(member: Comparable, role: str) -> tuple[bool, bool] | None:
+    return (
+        (member.dp_attention(role), member.expert_parallel(role) > 1) if isinstance(member, Recipe) else None
+    )
+
+
+def _coverage(member: Comparable) -> float | None:
+    """Capacity over the highest concurrency. Agentic recipes have none of their own."""
+    if isinstance(member, Recipe) and member.capacity and max(member.concurrencies, default=0) > 0:
+        return member.capacity.total / max(member.concurrencies)
+    return None
+
+
+def _label(path: Key) -> str:
+    return shown(path[-1])
+
+
+def _gap(one: float, other: float) -> float:
+    """How many times larger the larger is."""
+    low, high = sorted((abs(one), abs(other)))
+    return high / low if low else 2
+
+
+def _weight_of(gap: float) -> float:
+    return min(0.8 + math.log2(gap) / 8, 1.45)
+
+
+class Group:
+    """Siblings, tallied once, so that judging all of them takes no longer than reading them."""
+
+    def __init__(self, members: Sequence[Comparable]) -> None:
+        self.members = members
+        self.others = len(members) - 1
+        self._held = Counter(key for member in members for key in member.settings)
+        self._tallies: dict[Key, Counter[str]] = {}
+        self._blocks: dict[Comparable, set[Key]] = {}
+
+    def oddities(self, subject: Comparable) -> list[Oddity]:
+        """The ways in which a member stands out from all the rest, most suspicious first."""
+        peers = self._peers[peer_trait(subject)]
+        lone = [*self._lone_keys(subject), *self._lone_values(subject)] if self.others >= 2 else []
+        lone = [oddity._replace(doubt=oddity.doubt or self._doubt(subject, oddity)) for oddity in lone]
+        if (ways := sum(not oddity.doubt for oddity in lone)) > _MOST_SLIPS:
+            design = f"it stands out in {ways} ways, so it may be another design"
+            # A misspelling is a slip in any design.
+            lone = [o if o.doubt or o.signal is Signal.NEAR_MISS else o._replace(doubt=design) for o in lone]
+        found = [*peers._low_capacity(subject), *lone, *peers._twins(subject), *self._stray_blocks(subject)]
+        return sorted(found, key=lambda oddity: -oddity.score)
+
+    def leanings(self, subject: Comparable) -> list[Oddity]:
+        """Weaker signs, which order the rows of a diff and are too noisy for findings."""
+        found = [*self._peers[peer_trait(subject)]._outliers(subject), *self._minorities(subject)]
+        return [oddity._replace(doubt=oddity.doubt or self._doubt(subject, oddity)) for oddity in found]
+
+    @cached_property
+    def _peers(self) -> "dict[bool, Group]":
+        sides = {side: [m for m in self.members if peer_trait(m) == side] for side in (False, True)}
+        return {side: Group(members) if sides[not side] else self for side, members in sides.items()}
+
+    def _tally(self, key: Key) -> Counter[str]:
+        if key not in self._tallies:
+            self._tallies[key] = Counter(m.settings[key].token for m in self.members if key in m.settings)
+        return self._tallies[key]
+
+    def _example(self, key: Key, subject: Comparable, token: str | None = None) -> tuple[Comparable, Setting]:
+        holders = ((m, m.settings[key]) for m in self.members if m is not subject and key in m.settings)
+        return next(held for held in holders if token is None or held[1].token == token)
+
+    def _blocks_of(self, member: Comparable) -> set[Key]:
+        if member not in self._blocks:
+            parents = {key[:-1] for key in member.settings}
+            self._blocks[member] = {key[:length] for key in parents for length in range(1, len(key) + 1)}
+        return self._blocks[member]
+
+    @cached_property
+    def _blocks_held(self) -> Counter[Key]:
+        return Counter(block for member in self.members for block in self._blocks_of(member))
+
+    @cached_property
+    def _modes(self) -> Counter[tuple[str, object]]:
+        recipes = (member for member in self.members if isinstance(member, Recipe))
+        return Counter((role, _mode(recipe, role)) for recipe in recipes for role in recipe.roles)
+
+    def _doubt(self, subject: Comparable, oddity: Oddity) -> str:
+        key = oddity.keys[0]
+        if oddity.signal is Signal.NEAR_MISS:
+            return ""
+        if varies_by_design(key):
+            return "siblings are meant to differ in this"
+        if (role := role_of(key)) and self._modes[role, _mode(subject, role)] < 2:
+            return f"no sibling runs {role} with the same DP attention and expert parallelism"
+        return ""
+
+    @property
+    def _all_others(self) -> str:
+        return {1: "its sibling", 2: "both siblings"}.get(self.others, f"all {self.others} siblings")
+
+    # Keys that one member alone has or lacks
+
+    @cached_property
+    def _held_by_all_but_one(self) -> list[Key]:
+        return [key for key, holders in self._held.items() if holders == self.others]
+
+    def _lone_keys(self, subject: Comparable) -> Iterator[Oddity]:
+        """A whole block that is missing or stray counts once."""
+        missing: dict[Key, list[Key]] = {}
+        stray: dict[Key, list[Key]] = {}
+        for key in self._held_by_all_but_one:
+            if key not in subject.settings:
+                blocks = (key[:n] for n in range(1, len(key)) if key[:n] not in self._blocks_of(subject))
+                missing.setdefault(next(blocks, key), []).append(key)
+        for key in subject.settings:
+            if self._held[key] == 1 and key not in missing:
+                blocks = (key[:n] for n in range(1, len(key)) if self._blocks_held[key[:n]] == 1)
+                stray.setdefault(next(blocks, key), []).append(key)
+        for block, keys in missing.items():
+            sibling, usual = self._example(keys[0], subject)
+            path = usual.path[: len(block)]
+            related = ((sibling.file, sibling.line(*path) if block != keys[0] else usual.line),)
+            few = len(missing) * len(stray) < 10_000
+            if few and (typo := next((s for s in stray if _near_miss(s, block)), None)):
+                typed = stray.pop(typo)
+                spelt, line = self._own_block(subject, typo, typed)
+                why = f"{_label(spelt)} is spelt {_label(path)} in {self._all_others}: a misspelling?"
+                yield Oddity(Signal.NEAR_MISS, (*typed, *keys), spelt, line, why, self.others, related)
+                continue
+            signal, why = Signal.MISSING_KEY, f"{_label(path)} is missing; it is set in {self._all_others}"
+            if keys == [block] and len(self._tally(block)) == 1:
+                why += f", to {usual.text}"
+            if keys == [block] and few and (companion := self._companion(subject, block)):
+                signal, why = Signal.MISSING_COMPANION, f"{why}, next to {_label(companion.path)}"
+            yield Oddity(signal, tuple(keys), path, subject.line(*path), f"{why}.", self.others, related)
+        for block, keys in stray.items():
+            path, line = self._own_block(subject, block, keys)
+            why = f"{_label(path)} is set here, and in none of its {count(self.others, 'sibling')}."
+            yield Oddity(Signal.STRAY_KEY, tuple(keys), path, line, why, self.others)
+
+    @staticmethod
+    def _own_block(subject: Comparable, block: Key, keys: list[Key]) -> tuple[Key, int]:
+        first = subject.settings[keys[0]]
+        path = first.path[: len(block)]
+        return path, first.line if path == first.path else subject.line(*path)
+
+    def _companion(self, subject: Comparable, missing: Key) -> Setting | None:
+        """A key that starts alike and that everyone sets, if the block is otherwise a sibling's."""
+        parent, words = missing[:-1], re.split(r"[-_]", missing[-1])[:2]
+
+        def names(member: Comparable) -> set[Key]:
+            return {key for key in member.settings if key[:-1] == parent}
+
+        own = names(subject)
+        shared = [k for k in own if self._held[k] > self.others and re.split(r"[-_]", k[-1])[:2] == words]
+        if shared and any(names(member) == own | {missing} for member in self.members):
+            return subject.settings[min(shared)]
+        return None
+
+    def _stray_blocks(self, subject: Comparable) -> Iterator[Oddity]:
+        by_block: dict[tuple[Key, Comparable], list[Key]] = {}
+        for key in subject.settings if len(self.members) >= 6 else ():
+            if self._held[key] == 2 and not varies_by_design(key):
+                by_block.setdefault((key[:-1], self._example(key, subject)[0]), []).append(key)
+        for (_, sibling), keys in by_block.items():
+            if len(keys) < 3:
+                continue
+            first = subject.settings[keys[0]]
+            names = ", ".join(_label(subject.settings[key].path) for key in keys[:6]) + " and more" * (
+                len(keys) > 6
+            )
+            why = f"Only 2 of {len(self.members)} siblings set {names}."
+            related = ((sibling.file, sibling.settings[keys[0]].line),)
+            role = role_of(keys[0])
+            doubt = (
+                f"only those two run {role} in this mode"
+                if role and self._modes[role, _mode(subject, role)] <= 2
+                else ""
+            )
+            yield Oddity(
+                Signal.STRAY_BLOCK, tuple(keys), first.path, first.line, why, self.others, related, doubt
+            )
+
+    # Values
+
+    @cached_property
+    def _lone_holders(self) -> dict[Comparable, list[tuple[Key, str]]]:
+        """The settings in which a member alone departs from what all the others have."""
+        holders: dict[Comparable, list[tuple[Key, str]]] = {}
+        for key, held in self._held.items() if self.others >= 2 else ():
+            if held > self.others and len(tally := self._tally(key)) == 2:
+                (usual, _), (rare, times) = tally.most_common()
+                if times == 1:
+                    holder = next(m for m in self.members if m.settings[key].token == rare)
+                    holders.setdefault(holder, []).append((key, usual))
+        return holders
+
+    def _lone_values(self, subject: Comparable) -> Iterator[Oddity]:
+        """Numbers are judged among close peers, where there are enough of them."""
+        peers = self._peers[peer_trait(subject)]
+        for group in dict.fromkeys((self, peers)):
+            for key, usual_token in group._lone_holders.get(subject, ()):
+                own, (sibling, usual) = subject.settings[key], group._example(key, subject, usual_token)
+                mine, theirs = number(own.value), number(usual.value)
+                signal, weight = Signal.LONE_VALUE, 1.3 if key in _NOT_TUNING else 1
+                if mine is not None and theirs is not None and key not in _NOT_TUNING:
+                    signal, weight = Signal.LONE_NUMBER, _weight_of(_gap(mine, theirs))
+                if group is not (peers if signal is Signal.LONE_NUMBER and peers.others >= 2 else self):
+                    continue
+                others = (
+                    group._all_others if group is self else group._all_others.replace("sibling", "close peer")
+                )
+                why = f"{_label(own.path)} is {own.text} here, and {usual.text} in {others}."
+                related = ((sibling.file, usual.line),)
+                yield Oddity(signal, (key,), own.path, own.line, why, group.others, related, weight=weight)
+
+    @cached_property
+    def _coverages(self) -> list[float]:
+        return sorted(found for member in self.members if (found := _coverage(member)) is not None)
+
+    def _low_capacity(self, subject: Comparable) -> Iterator[Oddity]:
+        coverage = _coverage(subject)
+        if coverage is None or coverage >= 0.9 or not isinstance(subject, Recipe) or not subject.capacity:
+            return
+        others = len(self._coverages) - 1
+        alone = others >= 3 and self._coverages[1] >= 0.9
+        if not alone and coverage >= 0.5:
+            return
+        total, cap, key, _, workers, ranks = subject.capacity
+        factors = [count(n, noun) for n, noun in ((workers, "worker"), (ranks, "rank")) if n > 1]
+        admits = f"{cap.text} on {' × '.join(factors)} admits {total}," if factors else f"{cap.text} admits"
+        why = f"{admits} {coverage:.0%} of concurrency {max(subject.concurrencies)}"
+        why += f"; every close peer admits {min(self._coverages[1], 1):.0%} or more." if alone else "."
+        twin = self._twin(subject, key)
+        if twin:
+            why += f" Same as prefill (line {twin.line}): copied?"
+        related = [(subject.file, subject.line("benchmark", "concurrencies"))]
+        related += [(subject.file, twin.line)] if twin else []
+        doubt = "" if alone or coverage < 0.25 else "its peers do not all admit more"
+        weight = 1 if coverage < 0.5 else 0.7
+        yield Oddity(
+            Signal.LOW_CAPACITY, (key,), cap.path, cap.line, why, others, tuple(related), doubt, weight
+        )
+
+    @staticmethod
+    def _twin(member: Comparable, key: Key) -> Setting | None:
+        """Prefill's setting, if decode's has the same value."""
+        if role_of(key) != "decode" or key not in member.settings:
+            return None
+        twin = member.settings.get(in_role(key, "prefill"))
+        return twin if twin and twin.token == member.settings[key].token else None
+
+    def _numbers(self, key: Key, subject: Comparable) -> list[float]:
+        """The other members' numbers, if every one of them has one."""
+        if self._held[key] <= self.others or self._tally(key)[subject.settings[key].token] > 1:
+            return []
+        found = [number(member.settings[key].value) for member in self.members if member is not subject]
+        return [] if None in found else sorted(value for value in found if value is not None)
+
+    @cached_property
+    def _twin_counts(self) -> Counter[Key]:
+        return Counter(key for member in self.members for key in member.settings if self._twin(member, key))
+
+    def _twins(self, subject: Comparable) -> Iterator[Oddity]:
+        for key, own in subject.settings.items() if self.others >= 3 else ():
+            if (
+                self._twin_counts.get(key) != 1
+                or varies_by_design(key)
+                or not (twin := self._twin(subject, key))
+            ):
+                continue
+            mine, theirs = number(own.value), self._numbers(key, subject)
+            # A value that is shared through an anchor equals prefill's on purpose.
+            if mine is None or not theirs or twin.line == own.line:
+                continue
+            gap = min(_gap(mine, other) for other in theirs)
+            why = f"{own.text} is the same as prefill (line {twin.line}), as in no close peer: copied?"
+            doubt = "" if gap > 4 else "it is near a peer's value"
+            related = ((subject.file, twin.line),)
+            yield Oddity(
+                Signal.PREFILL_TWIN,
+                (key,),
+                own.path,
+                own.line,
+                why,
+                self.others,
+                related,
+                doubt,
+                _weight_of(gap),
+            )
+
+    def _outliers(self, subject: Comparable) -> Iterator[Oddity]:
+        for key, own in subject.settings.items() if self.others >= 3 else ():
+            mine = number(own.value)
+            if mine is None or not (theirs := self._numbers(key, subject)):
+                continue
+            low, high = theirs[0], theirs[-1]
+            nearest = low if mine < low else high
+            if low == high or low <= mine <= high:
+                continue
+            # Fractions lie close together, and sizes grow by doubling.
+            if low > 0 and high < 1 and 0 < mine <= 1:
+                far = abs(mine - nearest) > max(1.5 * (high - low), 0.05)
+            else:
+                far = _gap(mine, nearest) >= max(4, _gap(low, high))
+            if far:
+                why = f"{_label(own.path)} is {own.text} here, and from {low} to {high} in its close peers."
+                doubt = (
+                    "it follows the concurrency"
+                    if isinstance(mine, int) and self._leads(subject, mine > high)
+                    else ""
+                )
+                yield Oddity(Signal.OUTLIER, (key,), own.path, own.line, why, self.others, (), doubt)
+
+    def _leads(self, subject: Comparable, upwards: bool) -> bool:
+        """Whether no member has a higher concurrency, or a lower one."""
+        peaks = {m: max(m.concurrencies) for m in self.members if isinstance(m, Recipe) and m.concurrencies}
+        return subject in peaks and peaks[subject] == (max if upwards else min)(peaks.values())
+
+    def _minorities(self, subject: Comparable) -> Iterator[Oddity]:
+        for key, held in self._held.items() if self.others >= 2 else ():
+            own = subject.settings.get(key)
+            usual_token, times = self._tally(key).most_common(1)[0]
+            agreeing = (
+                held
+                if own is None
+                else max(len(self.members) - held, 0 if own.token == usual_token else times)
+            )
+            if agreeing * 2 <= len(self.members):
+                continue
+            most = f"{agreeing} of its {self.others} siblings"
+            if own is None:
+                path = self._example(key, subject)[1].path
+                line, why = subject.line(*path), f"{_label(path)} is missing; {most} set it."
+            elif held * 2 < len(self.members):
+                path, line, why = own.path, own.line, f"{most} do not set {_label(own.path)}."
+            else:
+                usual = self._example(key, subject, usual_token)[1]
+                path, line = own.path, own.line
+                why = f"{_label(path)} is {own.text} here, and {usual.text} in {most}."
+            weight = agreeing / self.others * (1.9 if key in _NOT_TUNING else 1)
+            yield Oddity(Signal.MINORITY, (key,), path, line, why, self.others, weight=weight)
+
+
+def _near_miss(typed: Key, meant: Key) -> bool:
+    from difflib import SequenceMatcher
+
+    if typed[:-1] != meant[:-1]:
+        return False
+    one, other = (re.sub(r"[-_ ]", "", key[-1].lower()[:100]) for key in (typed, meant))
+    # `no-enable-x` against `enable-x`, or fp4 against fp8, is another setting.
+    if re.findall(r"^no|disable|\d+", one) != re.findall(r"^no|disable|\d+", other):
+        return False
+    matched = sum(block.size for block in SequenceMatcher(None, one, other).get_matching_blocks())
+    return max(len(one), len(other)) - matched <= min(2, max(1, len(other) // 6))

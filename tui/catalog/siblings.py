@@ -1,0 +1,122 @@
+"""The recipes that one is fairly compared with."""
+
+import posixpath
+from collections.abc import Iterable
+from enum import Enum
+from typing import NamedTuple
+
+from tui.catalog.catalog import SRT_PREFIX, Catalog
+from tui.catalog.oddness import peer_trait
+from tui.catalog.recipe import Recipe
+from tui.catalog.script import Script
+from tui.catalog.values import token
+
+Subject = Recipe | Script
+
+
+class Scope(Enum):
+    """The value names the set in a heading. One key goes through them in this order."""
+
+    FAMILY = "family"
+    PEERS = "close peers"
+    KEY = "same config key"
+    DIRECTORY = "directory"
+
+
+class Siblings(NamedTuple):
+    name: str  # such as "family"
+    members: tuple[Subject, ...]  # without the subject; the closest first
+
+
+def _home(recipe: Recipe) -> str:
+    """An override file is a group of its own."""
+    return recipe.file if recipe.selector else posixpath.dirname(recipe.file)
+
+
+def _traits(subject: Subject) -> tuple[object, ...]:
+    if isinstance(subject, Script):
+        model, precision, *_ = *subject.title.split("_"), ""
+        return subject.engine, model, precision, subject.title.endswith("_mtp")
+    gpu, container = subject.get("resources", "gpu_type"), subject.get("model", "container")
+    image = token(container).replace("#", "/")
+    return (
+        subject.engine,
+        token(gpu).lower(),
+        image,
+        subject.lengths,
+        subject.disaggregated,
+        subject.speculative,
+    )
+
+
+def families(recipes: Iterable[Recipe]) -> list[list[Recipe]]:
+    """Grouped by directory, engine, GPU, container, sequence lengths, disaggregation and speculation."""
+    groups: dict[object, list[Recipe]] = {}
+    for recipe in recipes:
+        groups.setdefault((_home(recipe), _traits(recipe)), []).append(recipe)
+    return list(groups.values())
+
+
+def siblings(catalog: Catalog, subject: Subject, scope: Scope | None = None) -> Siblings:
+    """Without a scope: the family, or for a recipe that has none, the next best set."""
+    if scope is not None:
+        return Siblings(scope.value, _closest_first(subject, _members(catalog, subject, scope)))
+    if family := _members(catalog, subject, Scope.FAMILY):
+        return Siblings(Scope.FAMILY.value, _closest_first(subject, family))
+    if beside := _members(catalog, subject, Scope.DIRECTORY):
+        return Siblings("nearest family", _nearest_family(subject, beside))
+    if same_key := _members(catalog, subject, Scope.KEY):
+        return Siblings(Scope.KEY.value, _closest_first(subject, same_key))
+    parent = posixpath.dirname(subject.file)
+    while isinstance(subject, Recipe) and parent.removeprefix(SRT_PREFIX):
+        parent = posixpath.dirname(parent)
+        if near := [other for other in catalog.recipes_in(parent, below=True) if other.name != subject.name]:
+            return Siblings("nearest family", _nearest_family(subject, near))
+    return Siblings(Scope.FAMILY.value, ())
+
+
+def _members(catalog: Catalog, subject: Subject, scope: Scope) -> list[Subject]:
+    found: Iterable[Subject | None]
+    directory = posixpath.dirname(subject.file)
+    if scope is Scope.KEY:
+        jobs = catalog.jobs_using(subject)
+        scenarios = {(job.key, job.scenario) for job in jobs}
+        keys = dict.fromkeys(job.config for job in jobs)
+        beside = (job for key in keys for job in key.jobs if (job.key, job.scenario) in scenarios)
+        found = (catalog.reference(job).subject for job in beside)
+    elif isinstance(subject, Script):
+        found = (catalog.script(file) for file in catalog.files_in(directory) if file.endswith(".sh"))
+    else:
+        found = catalog.recipes_in(directory)
+    others = [m for m in dict.fromkeys(found) if m and type(m) is type(subject) and m.name != subject.name]
+    if scope in (Scope.KEY, Scope.DIRECTORY):
+        return others
+    if isinstance(subject, Script):
+        # A script's family serves one model with one engine; close peers share precision and MTP too.
+        shared = 2 if scope is Scope.FAMILY else None
+        return [other for other in others if _traits(other)[:shared] == _traits(subject)[:shared]]
+    family = families([subject, *(other for other in others if isinstance(other, Recipe))])[0][1:]
+    return [other for other in family if scope is Scope.FAMILY or peer_trait(other) == peer_trait(subject)]
+
+
+def _distance(subject: Subject, other: Subject) -> int:
+    """In how many traits they differ. Another engine shares no flag, so it counts most."""
+    differing = [mine != theirs for mine, theirs in zip(_traits(subject), _traits(other), strict=True)]
+    return sum(differing) + len(differing) * differing[0]
+
+
+def _closest_first(subject: Subject, others: Iterable[Subject]) -> tuple[Subject, ...]:
+    return tuple(
+        sorted(
+            others, key=lambda other: (_distance(subject, other), peer_trait(other) != peer_trait(subject))
+        )
+    )
+
+
+def _nearest_family(subject: Subject, others: Iterable[Subject]) -> tuple[Subject, ...]:
+    """A slip in the container or a sequence length puts a recipe outside the family that it belongs to."""
+    groups: dict[object, list[Subject]] = {}
+    for other in others:
+        groups.setdefault((posixpath.dirname(other.file), _traits(other)), []).append(other)
+    nearest = min(groups.values(), key=lambda group: (_distance(subject, group[0]), -len(group)))
+    return _closest_first(subject, nearest)
