@@ -1,0 +1,85 @@
+"""Says which of an ordered list of rules a line matches first."""
+
+import re
+from typing import Any, Dict, List, Match, Optional, Pattern, Tuple
+
+_ESCAPE = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)?)")
+_DIGITS = b"0123456789"
+_VARYING = _DIGITS + b"abcdef-"  # counters, times and request ids
+_SHAPES_KEPT = 20000
+
+
+def decode(raw: bytes) -> str:
+    """A line as text, without colours."""
+    if b"\x1b" in raw:
+        raw = _ESCAPE.sub(b"", raw)
+    return raw.decode("utf-8", "replace").replace("\0", "").replace("\ufeff", "").rstrip()
+
+
+def shape_of(raw: bytes) -> bytes:
+    """Equal for lines that differ only in their numbers."""
+    return raw.translate(None, _VARYING)
+
+
+class Rule:
+    def __init__(self, index: int, spec: Dict[str, Any]) -> None:
+        self.index = index
+        self.harmless = spec.get("harmless", False)
+        self.anchors = [anchor.encode().lower().translate(None, _DIGITS) for anchor in spec["anchors"]]
+        self._source = spec["pattern"] or "|".join(map(re.escape, spec["anchors"]))
+        self._compiled: Optional[Pattern[str]] = None
+        # Whether lines of one shape may fare differently. The digit in a word such as c10d does not count.
+        self.reads_numbers = bool(
+            re.search(r"\d", re.sub(r"\{[\d,]+\}|(?<!\\)[a-z]\d+[a-z]", "", self._source))
+        )
+
+    def search(self, text: str) -> Optional[Match[str]]:
+        if self._compiled is None:
+            try:
+                self._compiled = re.compile(self._source, re.IGNORECASE)
+            except re.error:  # a user's pattern, in syntax newer than this Python
+                self._compiled = re.compile("(?!)")
+        return self._compiled.search(text)
+
+
+class Rules:
+    """A harmless rule hides a line from the rules after it."""
+
+    def __init__(self, specs: List[Dict[str, Any]]) -> None:
+        self._rules = [Rule(index, spec) for index, spec in enumerate(specs)]
+        self._anchors = [(anchor, rule.index) for rule in self._rules for anchor in rule.anchors]
+        self._unanchored = {rule.index for rule in self._rules if not rule.anchors}
+        self._by_shape: Dict[bytes, List[Rule]] = {}
+
+    def match(self, raw: bytes, shape: bytes) -> Optional[Tuple[int, Match[str]]]:
+        candidates = self._by_shape.get(shape)
+        if candidates is None:
+            if len(self._by_shape) >= _SHAPES_KEPT:
+                self._by_shape.clear()
+            candidates = self._candidates(raw)
+            if len(shape) < 1000:
+                self._by_shape[shape] = candidates
+        if candidates:
+            text = decode(raw)
+            for rule in candidates:
+                found = rule.search(text)
+                if found:
+                    return None if rule.harmless else (rule.index, found)
+        return None
+
+    def _candidates(self, raw: bytes) -> List[Rule]:
+        """The few rules worth trying on any line of this one's shape."""
+        text = decode(raw)
+        lower = text.encode().lower().translate(None, _DIGITS)
+        anchored = {index for anchor, index in self._anchors if anchor in lower}
+        candidates = []
+        for index in sorted(anchored | self._unanchored) if anchored else ():
+            rule = self._rules[index]
+            if rule.reads_numbers:
+                candidates.append(rule)
+            elif rule.search(text):
+                candidates.append(rule)
+                break
+        while candidates and candidates[-1].harmless:
+            candidates.pop()
+        return candidates

@@ -1,0 +1,106 @@
+"""Gives each error to the point that it broke.
+
+The evidence, strongest first: where the line stands among the client's own lines; its timestamp;
+when its file and the results were last written; and failing all that, the order of things. None of
+it depends on when sweeptop looked, which is why watching live and reading afterwards agree.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+
+from tui.diagnosis.clocks import ANY_TIME, Clocks, Span
+from tui.diagnosis.evidence import STOPS, Error
+from tui.diagnosis.progress import Progress
+
+_PART_OF_AN_ERROR = re.compile(r"error|exception|fail|cuda|exit|kill|abort|^\s", re.IGNORECASE)
+
+
+class Attribution:
+    def __init__(self, errors: Sequence[Error], progress: Progress, clocks: Clocks) -> None:
+        self._progress = progress
+        self._clocks = clocks
+        self._slots = progress.slots
+        self.held: list[list[Error]] = [[] for _ in self._slots]
+        self._holder: dict[Error, int] = {}
+        # Per point, the kinds of the server's own errors.
+        self._kinds: list[set[str]] = [set() for _ in self._slots]
+        self._troubled = [slot.outcome is not None and not slot.outcome.completed for slot in self._slots]
+        self._possible = {error: self._possible_span(error) for error in errors} if self._slots else {}
+        likely = {error: self._likely_span(error, span) for error, span in self._possible.items()}
+        for error in sorted(likely, key=lambda e: (likely[e][0], e.order, e.file.extent.mtime)):
+            self._assign(error, likely[error])
+
+    def nearby(self, index: int, *, only_unclaimed: bool) -> list[Error]:
+        """Errors that may explain a point which has no good cause of its own.
+
+        A copied directory loses the times at which its files were written, so those can mislead.
+        """
+
+        def within_reach(holder: int | None) -> bool:
+            if holder is None:
+                return True
+            between = self._slots[min(holder, index) : max(holder, index)]
+            return not only_unclaimed and not any(slot.passed for slot in between)
+
+        return [
+            error
+            for error, (first, last) in self._possible.items()
+            if first <= index <= last and error.kind not in STOPS and within_reach(self._holder.get(error))
+        ]
+
+    def _possible_span(self, error: Error) -> Span:
+        frontier = self._progress.frontier
+        first, last = self._progress.span(error.file, error.fault.line) or (0, frontier)
+        span = min(first, frontier), min(last, frontier)
+        clock = self._clocks.of(error.file)
+        for timeline in self._clocks.timelines if clock and error.when != ANY_TIME else ():
+            if span[0] == span[1] or not clock:
+                break
+            if (shift := clock.shift_to(timeline.clock)) is not None:
+                span = timeline.narrow(span, error.when, shift)
+            elif (shift := clock.guess_shift_to(timeline.clock)) is not None:
+                # A guess may choose between points, but not excuse an error.
+                guess = timeline.narrow(span, error.when, shift)
+                span = guess if self._open(guess) else span
+        return span
+
+    def _likely_span(self, error: Error, span: Span) -> Span:
+        if span[0] == span[1]:
+            return span
+        written, fault = error.file.extent.mtime, error.fault
+        is_last = error.file.extent.lines - fault.line <= len(fault.after) + 1 and all(
+            map(_PART_OF_AN_ERROR.search, fault.after)
+        )
+        return self._clocks.results_written.narrow(span, (written if is_last else -math.inf, written))
+
+    def _open(self, span: Span) -> list[int]:
+        return [
+            index
+            for index, slot in enumerate(self._slots[span[0] : span[1] + 1], span[0])
+            if not slot.passed and (slot.begun or index == self._progress.frontier)
+        ]
+
+    def _assign(self, error: Error, span: Span) -> None:
+        options = self._open(span)
+        if error.kind in STOPS:
+            options = [i for i in options if self._slots[i].begun and not self._slots[i].over][-1:]
+        elif span[1] == self._progress.frontier and not any(self._slots[i].begun for i in options):
+            # Until the client takes up the next point, errors are the aftermath of a failed one.
+            previous = self._progress.frontier - 1
+            is_last = not options and previous >= 0 and self._slots[previous].lost_requests
+            if is_last or (previous >= 0 and self._troubled[previous]):
+                options = [previous]
+        else:
+            options = [i for i in options if self._slots[i].begun] or options
+        if not options:
+            return
+        index = options[0]
+        if not error.is_symptom:
+            # A different failure, which may be from a later point, is given to that point.
+            index = next((i for i in options if not self._kinds[i] or error.kind in self._kinds[i]), index)
+            if error.file.source.role != "benchmark":
+                self._kinds[index].add(error.kind)
+        self.held[index].append(error)
+        self._holder[error] = index
+        self._troubled[index] |= not error.is_hint

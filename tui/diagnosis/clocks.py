@@ -1,0 +1,152 @@
+"""Places a line of one log among the points of another, when their clocks may disagree.
+
+Logs name no time zone. A file's zone is known when its last timestamp lies a whole number of quarter
+hours from the time that it was last written.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tui.diagnosis.items import File, Line
+from tui.diagnosis.outcomes import date_of
+from tui.diagnosis.progress import Progress, Slot
+from tui.diagnosis.timestamps import has_year, parse_time
+
+Interval = tuple[float, float]
+Span = tuple[int, int]  # the first and the last point that something can belong to
+
+ANY_TIME: Interval = (-math.inf, math.inf)
+_QUARTER_HOUR = 900
+_WIDEST_ZONE = 14 * 3600
+_WRITE_DELAY = 30
+
+
+class Clock(NamedTuple):
+    first: float
+    last: float
+    zone: float | None  # seconds ahead of the file system's clock
+
+    def shift_to(self, other: "Clock") -> float | None:
+        """What to add to a time of this clock to get the other's, if that is known."""
+        if self.zone is not None and other.zone is not None:
+            return other.zone - self.zone
+        return 0 if self._overlaps(other, 0) else None
+
+    def guess_shift_to(self, other: "Clock") -> float | None:
+        """The one whole number of hours that makes the two overlap."""
+        hours = range(-_WIDEST_ZONE, _WIDEST_ZONE + 1, 3600)
+        shifts = [shift for shift in hours if self._overlaps(other, shift)]
+        return shifts[0] if len(shifts) == 1 else None
+
+    def _overlaps(self, other: "Clock", shift: float) -> bool:
+        return self.last + shift >= other.first - 1 and self.first + shift <= other.last + _QUARTER_HOUR
+
+
+# It overlaps nothing, so only a clock whose zone is known can be compared with it.
+FILE_SYSTEM = Clock(math.inf, -math.inf, 0)
+
+
+class Timeline(NamedTuple):
+    clock: Clock
+    ends: list[Interval]  # between which times each point ended
+
+    def narrow(self, span: Span, when: Interval, shift: float = 0) -> Span:
+        """`span` without the points that `when` rules out. Evidence against all of it is ignored."""
+        earliest, latest = when[0] + shift, when[1] + shift
+        first, last = span
+        for index, (not_before, not_after) in enumerate(self.ends):
+            if earliest > not_after:
+                first = max(first, index + 1)
+            if latest < not_before:
+                last = min(last, index)
+        return (first, last) if first <= last else span
+
+
+class Clocks:
+    def __init__(self, files: Sequence[File], progress: Progress) -> None:
+        # Lines without a year or a date borrow it from the rest of the run.
+        logs = [progress.client, *files] if progress.client else files
+        dated = (parse_time(stamp) for file in logs if (stamp := file.extent.last) and has_year(stamp))
+        self._near = next(dated, None) or max((file.extent.mtime for file in files), default=0)
+        self._clocks: dict[File, Clock | None] = {}
+        results = [slot.result_file and slot.result_file.result for slot in progress.slots]
+        written = [result.mtime if result else None for result in results]
+        self.results_written = Timeline(FILE_SYSTEM, [ANY_TIME if at is None else (at, at) for at in written])
+        self.timelines: list[Timeline] = []
+        if progress.client and (clock := self.of(progress.client)):
+            ends = [self._end(progress.client, progress.slots[index:]) for index in range(len(results))]
+            self.timelines.append(Timeline(clock, ends))
+        dates = [date_of(result.values) if result else None for result in results]
+        known = [(date, at) for date, at in zip(dates, written, strict=True) if date and at]
+        if known and len(known) == len({date for date, _ in known}):
+            clock = Clock(known[0][0], known[-1][0], _zone(*known[-1]))
+            self.timelines.append(Timeline(clock, [_second(date) if date else ANY_TIME for date in dates]))
+        self.timelines.append(self.results_written)
+
+    def time(self, stamp: str | None) -> float | None:
+        return parse_time(stamp, self._near) if stamp else None
+
+    def of(self, file: File) -> Clock | None:
+        if file not in self._clocks:
+            last = self.time(file.extent.last)
+            stamps = [file.extent.first, *(line.stamp for line in (*file.marks[:1], *file.faults[:1]))]
+            first = next(filter(None, map(self.time, stamps)), last)
+            self._clocks[file] = (
+                Clock(first, last, _zone(last, file.extent.mtime)) if first and last else None
+            )
+        return self._clocks[file]
+
+    def when(self, file: File, line: Line, exact: bool) -> Interval:
+        """Between which times of its file's clock a line was written."""
+        clock, earliest = self.of(file), self.time(line.stamp)
+        if not clock or (earliest and earliest < clock.first - _QUARTER_HOUR):
+            return ANY_TIME  # its own log contradicts it
+        if earliest and exact:
+            return _second(earliest)
+        latest = self.time(line.next_stamp)
+        if latest and earliest and latest < earliest - 1:
+            latest = None
+        return earliest or -math.inf, _second(latest)[1] if latest else math.inf
+
+    def shift(self, file: File, other: File) -> float | None:
+        mine, theirs = self.of(file), self.of(other)
+        return mine.shift_to(theirs) if mine and theirs else None
+
+    def started(self, slot: Slot) -> float | None:
+        for name in ("measuring", "replay", "client"):
+            if name in slot.marks:
+                mark = slot.marks[name][1]
+                return self.time(mark.next_stamp if mark.back else mark.stamp)
+        return None
+
+    def ended(self, slot: Slot) -> float | None:
+        if "done" in slot.marks and slot.marks["done"][1].back <= 1:
+            return self.time(slot.marks["done"][1].stamp)
+        return (
+            date_of(slot.result_file.result.values) if slot.result_file and slot.result_file.result else None
+        )
+
+    def _end(self, client: File, slots: Sequence[Slot]) -> Interval:
+        """When the first of `slots` ended, by the client's log."""
+        marks = {name: mark for name, (file, mark) in slots[0].marks.items() if file is client}
+        if done := marks.get("done"):
+            # sa-bench prints the date just before, unless that date still belongs to the start.
+            own_date = done.back == 1 and all(
+                mark.line < done.line - 2 for mark in marks.values() if mark.name == "measuring"
+            )
+            return self.when(client, done, exact=own_date or done.back == 0)
+        later = [mark for slot in slots[1:] for file, mark in slot.marks.values() if file is client]
+        if not later:
+            return ANY_TIME
+        return self.when(client, later[0], exact=False)
+
+
+def _second(moment: float) -> Interval:
+    """Most logs cut their times to whole seconds."""
+    return (moment, moment + 0.999) if moment % 1 == 0 else (moment, moment + 0.01)
+
+
+def _zone(stamp: float, written: float) -> float | None:
+    zone = round((stamp - written) / _QUARTER_HOUR) * _QUARTER_HOUR
+    return zone if abs(zone) <= _WIDEST_ZONE and -_WRITE_DELAY <= stamp - written - zone <= 5 else None

@@ -1,0 +1,48 @@
+"""Tells the sieve, which knows nothing of engines or layouts, what to look for."""
+
+from functools import cache
+from typing import Any
+
+from tui.diagnosis.marks import BOUNDARIES, IGNORED, MARKS
+from tui.diagnosis.outcomes import RESULT_KEYS
+from tui.diagnosis.signatures import Signatures
+from tui.diagnosis.timestamps import STAMP
+
+_FILES = r"(?:^|/)(?:[^/.][^/]*\.(?:out|err|log)|(?!agg_|power_|\.)[^/]*(?:conc|result)[^/]*\.json)$"
+# A launcher's workspace is a whole checkout, and aiperf's artifacts repeat its output.
+_SKIPPED = (
+    r"(?:^|/)(?:\.[^/]*|benchmarks|configs|docs|experimental|runners|utils|recipes|src|srt-slurm[^/]*"
+    r"|[^/]*venv|node_modules|__pycache__|aiperf_artifacts|agent_out|power|profiles)/?$|(?:[^/]+/){6}"
+)
+
+
+@cache
+def sieve_spec(signatures: Signatures) -> dict[str, Any]:
+    """Plain JSON, shared between callers: do not change it."""
+    faults = [
+        {"anchors": list(each.anchors), "pattern": each.pattern, "harmless": each.kind == "none"}
+        for each in signatures.lines
+    ]
+    marks = [
+        {"name": name, "anchors": list(anchors), "pattern": pattern, "boundary": name in BOUNDARIES}
+        for name, anchors, pattern in MARKS
+    ]
+    anchors = [anchor for each in signatures.lines if each.kind != "none" for anchor in each.anchors]
+    return {
+        "literals": _fewest([*anchors, *(anchor for mark in MARKS for anchor in mark.anchors)]),
+        "faults": faults,
+        "marks": [{"anchors": [], "pattern": IGNORED, "harmless": True}, *marks],
+        "stamp": STAMP,
+        "result_keys": list(RESULT_KEYS),
+        "files": _FILES,
+        "skipped": _SKIPPED,
+    }
+
+
+def _fewest(anchors: list[str]) -> list[str]:
+    """Drops each anchor that holds another one. Only ASCII letters change case, as in grep's C locale."""
+    kept: list[str] = []
+    for anchor in sorted({anchor.encode().lower().decode() for anchor in anchors}, key=lambda a: (len(a), a)):
+        if not any(shorter in anchor for shorter in kept):
+            kept.append(anchor)
+    return kept
