@@ -1,0 +1,80 @@
+"""What a rule is, and what it reports.
+
+A rule is a generator function of one subject. The decorator of that kind of subject registers it.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Generic, NamedTuple, TypeVar
+
+from tui.catalog.recipe import Recipe
+from tui.checks.finding import Place, Severity
+from tui.checks.subjects import Checkout, Config, Item, Pair, Sheet
+
+Subject = TypeVar("Subject")
+
+
+class Slip(NamedTuple):
+    """One occurrence of a finding, before repeats are folded."""
+
+    place: Place
+    problem: str  # sentences without line numbers, so that moved lines do not make it new
+    advice: str
+    ends: tuple[Place, ...] = ()  # the other ends of the mismatch
+    topic: str = ""  # a rule's slips fold only with those on the same topic
+    severity: Severity | None = None  # where it is not the rule's
+    gist: str | None = None  # stands for `problem` in comparisons with a base, where that counts siblings
+    only_if_new: bool = False  # too common for a whole checkout, but worth a look in a change
+    key: str | None = None  # what a rule on the whole checkout is speaking of
+    recipes: tuple[Recipe, ...] = ()
+
+
+Slips = Iterator[Slip]
+
+
+class Rule(NamedTuple):
+    name: str
+    severity: Severity
+    everywhere: bool  # repeats fold across the checkout, not only within a config key or a folder
+
+
+class Rules(Generic[Subject]):
+    """The rules on one kind of subject."""
+
+    def __init__(self) -> None:
+        self._functions: list[tuple[Rule, Callable[[Subject], Slips]]] = []
+
+    def __call__(
+        self, name: str, severity: Severity, *, everywhere: bool = False
+    ) -> Callable[[Callable[[Subject], Slips]], Callable[[Subject], Slips]]:
+        def register(function: Callable[[Subject], Slips]) -> Callable[[Subject], Slips]:
+            self._functions.append((Rule(name, severity, everywhere), function))
+            return function
+
+        return register
+
+    @property
+    def names(self) -> set[str]:
+        return {rule.name for rule, _ in self._functions}
+
+    def apply(self, subject: Subject) -> Iterable[tuple[Rule, Slip]]:
+        return ((rule, slip) for rule, function in self._functions for slip in function(subject))
+
+
+on_checkout = Rules[Checkout]()
+on_written_key = Rules[Config]()  # every key that parses; its values may be of any type
+on_written_entry = Rules[Item]()
+on_key = Rules[Config]()  # only keys that expand
+on_entry = Rules[Item]()
+on_pair = Rules[Pair]()
+on_recipe = Rules[Sheet]()
+
+
+def listed(items: Iterable[object], most: int = 6) -> str:
+    """`a, b, c`, cut short where there are many."""
+    words = list(map(str, items))
+    return ", ".join(words[:most]) + (f" and {len(words) - most} more" if len(words) > most else "")
+
+
+def rule_names() -> set[str]:
+    kinds = (on_checkout, on_written_key, on_written_entry, on_key, on_entry, on_pair, on_recipe)
+    return {name for rules in kinds for name in rules.names}

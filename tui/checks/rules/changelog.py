@@ -1,0 +1,173 @@
+"""`perf-changelog.yaml`, which decides what CI runs. Its past cannot be changed, so new entries count most."""
+
+import re
+from collections import Counter
+from fnmatch import filter as matching
+
+from tui.catalog.catalog import Catalog
+from tui.catalog.changelog import Change
+from tui.catalog.master import ConfigKey
+from tui.catalog.rows import AGENTIC, FIXED
+from tui.catalog.values import boolean, integer, token
+from tui.checks.finding import Place
+from tui.checks.rule import Slip, Slips, on_checkout
+from tui.checks.subjects import Checkout
+from tui.text import did_you_mean
+from tui.yamlfile import Map, Seq, line_of
+
+_LINK = re.compile(r"https://github\.com/[\w.-]+/[\w.-]+/pull/(\d+|XXX)|XXX")
+_RECENT = 10  # without a base, this many entries at the end count as new
+
+
+def _is_texts(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, str) for item in value)
+
+
+_FIELDS = {
+    "config-keys": ("a list of keys", _is_texts),
+    "description": ("a list of text. Quote an item that holds ': '", _is_texts),
+    "pr-link": ("a link", lambda value: isinstance(value, str)),
+    "scenario-type": (
+        f"a list of {FIXED} or {AGENTIC}",
+        lambda v: _is_texts(v) and set(v) <= {FIXED, AGENTIC},
+    ),
+    "eval-min-prefill-ep": ("a whole number", integer),
+    **dict.fromkeys(
+        ("evals-only", "all-evals", "append-only"), ("true or false", lambda v: boolean(v) is not None)
+    ),
+}
+_REQUIRED = ("config-keys", "description", "pr-link")
+
+
+def _changes(catalog: Catalog | None) -> tuple[Change, ...]:
+    return catalog.changelog.changes if catalog and catalog.changelog else ()
+
+
+def _added(checkout: Checkout) -> list[Change]:
+    """The entries that the base lacks. Correcting a link does not make an entry new."""
+    old = Counter((change.keys, change.description) for change in _changes(checkout.base))
+    added = []
+    for change in _changes(checkout.catalog):
+        old[change.keys, change.description] -= 1
+        if old[change.keys, change.description] < 0:
+            added.append(change)
+    return added
+
+
+def _at(checkout: Checkout, change: Change, *path: str | int) -> Place:
+    assert checkout.catalog.changelog
+    return Place(checkout.catalog.changelog.file, line_of(change.value, path, change.line))
+
+
+@on_checkout("changelog-schema", "error")
+def entry_is_no_mapping(checkout: Checkout) -> Slips:
+    changelog = checkout.catalog.changelog
+    if changelog and isinstance(items := changelog.document.value, Seq):
+        for item, line in zip(items, items.lines, strict=True):
+            if not isinstance(item, Map):
+                yield Slip(
+                    Place(changelog.file, line), "This is not a changelog entry.", "Indent or remove it."
+                )
+
+
+@on_checkout("changelog-schema", "warning")
+def entry_has_wrong_fields(checkout: Checkout) -> Slips:
+    for change in _changes(checkout.catalog):
+        for name in dict.fromkeys((*change.value, *_REQUIRED)):
+            if name not in _FIELDS:
+                problem = f"{name} is not a field of a changelog entry.{did_you_mean(name, _FIELDS)}"
+            elif name not in change.value:
+                problem = f"The entry lacks {name}."
+            elif not _FIELDS[name][1](change.value[name]):
+                problem = f"{name} must be {_FIELDS[name][0]}."
+            else:
+                continue
+            advice = "Correct it: upstream's gate refuses the file."
+            yield Slip(_at(checkout, change, name), problem, advice, (_at(checkout, change),), name)
+
+
+@on_checkout("changelog-link", "warning")
+def link_is_refused(checkout: Checkout) -> Slips:
+    added = checkout.once(_added) if checkout.base else []
+    for change in _changes(checkout.catalog):
+        link, is_new = change.link.strip(), change in added
+        # An old link that leads to its pull request does no harm, whatever follows the number.
+        if link and not _LINK.fullmatch(link) and (is_new or not re.search(r"/pull/\d+\b", link)):
+            problem, advice = (
+                f"Upstream's gate refuses the link {link}.",
+                "Give the pull request's link, or XXX.",
+            )
+            yield Slip(
+                _at(checkout, change, "pr-link"), problem, advice, severity="error" if is_new else None
+            )
+
+
+@on_checkout("changelog-key", "error")
+def entry_names_no_key(checkout: Checkout) -> Slips:
+    catalog, changes = checkout.catalog, _changes(checkout.catalog)
+    if not catalog.keys or any(not isinstance(master.document.value, Map) for master in catalog.masters):
+        return
+    for change in checkout.once(_added) if checkout.base else changes[-_RECENT:]:
+        for index, name in enumerate(change.keys):
+            if (
+                name in catalog.keys
+                or matching(catalog.keys, name)
+                or catalog.master_problems[len(_broken(catalog)) :]
+            ):
+                continue
+            if not checkout.base and matching((key.name for key in catalog.deprecated_keys), name):
+                continue
+            problem = (
+                f"No master has the config key {name}, so CI cannot run it.{did_you_mean(name, catalog.keys)}"
+            )
+            # A later change may have removed the key.
+            severity = None if checkout.base else "warning" if change is changes[-1] else "hint"
+            place = _at(checkout, change, "config-keys", index)
+            yield Slip(place, problem, "Correct the name.", topic=name, severity=severity, gist=change.link)
+
+
+def _broken(catalog: Catalog) -> list[ConfigKey]:
+    return [key for key in catalog.keys.values() if key.syntax_error]
+
+
+def _content(catalog: Catalog, key: ConfigKey) -> list[str]:
+    """What the key runs, however it is written."""
+    rows = [
+        {name: job.row[name] for name in job.row if name not in ("exp-name", "max-model-len")}
+        for job in key.jobs
+    ]
+    recipes = {
+        recipe.name: recipe for job in key.jobs if job.multinode for recipe in catalog.reference(job).recipes
+    }
+    return sorted([*map(token, rows), *(token(recipe.value) for recipe in recipes.values())])
+
+
+@on_checkout("changelog-missing", "warning")
+def changed_key_has_no_entry(checkout: Checkout) -> Slips:
+    catalog, base = checkout.catalog, checkout.base
+    if not base or not catalog.changelog:
+        return
+    for config in checkout.sound_configs:
+        before = base.keys.get(config.name)
+        if any(change.names(config.name) for change in checkout.once(_added)) or (before and before.problem):
+            continue
+        if not before or not set(_content(catalog, config.key)) <= set(_content(base, before)):
+            problem = f"{config.name} is {'changed' if before else 'new'}, but no new changelog entry names it, so CI will not run it."
+            advice = f"Append an entry to {catalog.changelog.file}."
+            end = Place(catalog.changelog.file, max((change.line for change in _changes(catalog)), default=1))
+            yield Slip(config.at(), problem, advice, (end,), key=config.name)
+
+
+@on_checkout("changelog-missing", "hint")
+def key_was_never_in_the_changelog(checkout: Checkout) -> Slips:
+    changes = _changes(checkout.catalog)
+    names = {name for change in changes for name in change.keys}
+    named = names.union(*(matching(checkout.configs, glob) for glob in names if "*" in glob))
+    for name, config in checkout.configs.items() if changes and not checkout.base else ():
+        if name not in named:
+            yield Slip(
+                config.at(),
+                f"No changelog entry names {name}, so CI may never have run it.",
+                "Add one.",
+                key=name,
+            )

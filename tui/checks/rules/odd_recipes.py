@@ -1,0 +1,1 @@
+"""A recipe that is the odd one out among its siblings."""

@@ -1,0 +1,172 @@
+"""Options of a recipe that conflict, or do nothing."""
+
+import re
+
+from tui.catalog.values import canonical, mapping
+from tui.checks.names import is_image, same_image
+from tui.checks.rule import Slip, Slips, listed, on_recipe
+from tui.checks.rules.pairs import HARNESS
+from tui.checks.subjects import Sheet
+
+# Prefill hands its KV cache to decode, so both must lay it out and send it alike.
+_SAME_IN_BOTH = (
+    ("served-model-name",),
+    ("disaggregation-transfer-backend",),
+    ("kv-cache-dtype",),
+    ("page-size",),
+    ("block-size",),
+    ("kv-cache-config", "dtype"),
+    ("kv-cache-config", "tokens-per-block"),
+    ("cache-transceiver-config", "backend"),
+)
+_RELEASE = re.compile(r":v?(\d+\.\d+\.\d+)(?:-|$)")
+
+
+@on_recipe("conflict", "warning")
+def flag_and_its_opposite(sheet: Sheet) -> Slips:
+    recipe = sheet.recipe
+    for role in recipe.roles:
+        for name in mapping(recipe.get(*recipe.flag_key(role))):
+            flag = canonical(name)
+            opposite = flag[3:] if flag.startswith("no-") else flag.replace("disable-", "enable-", 1)
+            if opposite != flag and recipe.enabled(role, flag) and recipe.enabled(role, opposite):
+                problem, ends = f"{role} sets both {flag} and {opposite}.", (sheet.at_flag(role, opposite),)
+                yield Slip(sheet.at_flag(role, flag), problem, "Remove one.", ends, flag)
+
+
+@on_recipe("duplicate-key", "warning")
+def one_flag_in_two_spellings(sheet: Sheet) -> Slips:
+    for role in sheet.recipe.roles:
+        path = sheet.recipe.flag_key(role)
+        first: dict[str, str] = {}
+        for name in mapping(sheet.recipe.get(*path)):
+            if (other := first.setdefault(canonical(name), name)) != name:
+                problem = f"{role} sets one flag twice, as {other} and as {name}."
+                yield Slip(sheet.at(*path, name), problem, "Keep one.", (sheet.at(*path, other),), name)
+
+
+@on_recipe("conflict", "warning")
+def roles_must_agree(sheet: Sheet) -> Slips:
+    for names in _SAME_IN_BOTH if sheet.recipe.disaggregated else ():
+        prefill, decode = (sheet.recipe.flag(role, *names) for role in ("prefill", "decode"))
+        if prefill and decode and prefill.token != decode.token:
+            problem = f"{decode.path[-1]} is {decode.text} in decode, but {prefill.text} in prefill."
+            yield Slip(sheet.of(decode), problem, "Make them agree.", (sheet.of(prefill),), names[-1])
+
+
+@on_recipe("conflict", "error")
+def worker_plays_the_other_role(sheet: Sheet) -> Slips:
+    for role, other, kv_role in (("prefill", "decode", "kv_consumer"), ("decode", "prefill", "kv_producer")):
+        for names, wrong in ((("disaggregation-mode",), other), (("kv-transfer-config", "kv-role"), kv_role)):
+            setting = sheet.recipe.flag(role, *names)
+            if setting and setting.token == wrong and sheet.recipe.disaggregated:
+                problem = f"The {role} workers have {setting.path[-1]} {wrong}."
+                yield Slip(sheet.of(setting), problem, f"Give them {role}'s value.", topic="role")
+
+
+@on_recipe("conflict", "warning")
+def expandable_segments_with_a_connector(sheet: Sheet) -> Slips:
+    recipe = sheet.recipe
+    for role in recipe.roles if recipe.engine == "vllm" else ():
+        connector = recipe.flag(role, "kv-transfer-config", "kv-connector")
+        if not connector or any(
+            recipe.enabled(role, f) for f in ("enable-cumem-allocator", "enable-sleep-mode")
+        ):
+            continue
+        allocator = recipe.environment(role).get("PYTORCH_CUDA_ALLOC_CONF")
+        if allocator and "expandable_segments:True" in allocator.token:
+            problem = f"vLLM refuses expandable_segments:True together with the {role} workers' KV connector."
+            advice = "Remove it, or set enable-cumem-allocator."
+            yield Slip(sheet.of(allocator), problem, advice, (sheet.of(connector),), "expandable")
+
+
+@on_recipe("conflict", "warning")
+def fewer_tokens_than_sequences(sheet: Sheet) -> Slips:
+    for role in sheet.recipe.roles:
+        tokens, sequences = (
+            sheet.recipe.size(role, name) for name in ("max-num-batched-tokens", "max-num-seqs")
+        )
+        if tokens and sequences and tokens < sequences:
+            problem = f"vLLM refuses max-num-batched-tokens {tokens} below max-num-seqs {sequences}."
+            place, ends = (
+                sheet.at_flag(role, "max-num-batched-tokens"),
+                (sheet.at_flag(role, "max-num-seqs"),),
+            )
+            yield Slip(place, problem, "Raise the first, or lower the second.", ends, "tokens")
+
+
+@on_recipe("conflict", "warning")
+def several_sources_of_dynamo(sheet: Sheet) -> Slips:
+    sources = [name for name in ("hash", "wheel", "top_of_tree") if sheet.recipe.get("dynamo", name)]
+    if len(sources) > 1:
+        problem, ends = (
+            f"srtctl refuses more than one of dynamo's {listed(sources)}.",
+            (sheet.at("dynamo", sources[0]),),
+        )
+        yield Slip(sheet.at("dynamo", sources[1]), problem, "Keep one.", ends, "dynamo")
+
+
+@on_recipe("no-effect", "hint")
+def deepep_variable_without_deepep(sheet: Sheet) -> Slips:
+    recipe = sheet.recipe
+    for role in recipe.roles if recipe.engine == "sglang" else ():
+        backend = recipe.flag(role, "moe-a2a-backend")
+        if (backend and backend.token not in ("none", "null")) or recipe.enabled(role, "enable-deepep-moe"):
+            continue
+        path = ("backend", f"{role}_environment")
+        for name in (name for name in mapping(recipe.get(*path)) if "DEEPEP" in name):
+            problem = f"{name} does nothing: the {role} workers do not use DeepEP."
+            yield Slip(sheet.at(*path, name), problem, "Remove it.", (sheet.at_flag(role),), "deepep")
+
+
+@on_recipe("no-effect", "warning")
+def block_for_no_worker(sheet: Sheet) -> Slips:
+    recipe = sheet.recipe
+    for name, block in mapping(recipe.get("backend")).items():
+        if re.fullmatch("(sglang|vllm|trtllm)_config", name) and block and name != f"{recipe.engine}_config":
+            problem, ends = (
+                f"{name} is not read: the engine is {recipe.engine}.",
+                (sheet.at("backend", "type"),),
+            )
+            yield Slip(sheet.at("backend", name), problem, "Correct backend.type, or rename it.", ends, name)
+    for role in {"prefill", "decode", "aggregated"} - set(recipe.roles) if recipe.roles else ():
+        for path in (recipe.flag_key(role), ("backend", f"{role}_environment")):
+            if recipe.get(*path):
+                problem, ends = (
+                    f"{'.'.join(path[1:])} is not read: there are no {role} workers.",
+                    (sheet.at("resources"),),
+                )
+                yield Slip(sheet.at(*path), problem, "Remove it, or correct resources.", ends, "role", "hint")
+
+
+@on_recipe("harness-variable", "hint")
+def harness_variables_are_repeated(sheet: Sheet) -> Slips:
+    names = [name for name in mapping(sheet.recipe.get("benchmark", "env")) if name in HARNESS]
+    if names and sheet.checkout.catalog.masters:
+        place, *ends = (sheet.at("benchmark", "env", name) for name in names)
+        problem = f"benchmark.env sets {listed(names)}, which the harness supplies from the master."
+        yield Slip(place, problem, "Remove them, so that they cannot go stale.", tuple(ends))
+
+
+@on_recipe("stale-identity", "warning")
+def identity_names_another_image(sheet: Sheet) -> Slips:
+    path = ("identity", "container", "image")
+    container, identity = sheet.text("model", "container"), sheet.text(*path)
+    if identity and is_image(container) and not same_image(container, identity):
+        problem = f"identity names the image {identity}, but model.container is {container}."
+        yield Slip(
+            sheet.at(*path), problem, "Update the stale one.", (sheet.at("model", "container"),), "image"
+        )
+
+
+@on_recipe("stale-identity", "hint")
+def identity_names_another_version(sheet: Sheet) -> Slips:
+    release = _RELEASE.search(sheet.text("model", "container"))
+    installed = [("dynamo", ("dynamo", name), sheet.text("dynamo", name)) for name in ("wheel", "version")]
+    if release and sheet.text("model", "container").startswith(("vllm/", "lmsysorg/")):
+        installed.append((sheet.recipe.engine or "", ("model", "container"), release[1]))
+    for name, source, version in installed:
+        path = ("identity", "frameworks", name)
+        if version and sheet.text(*path) and not sheet.text(*path).startswith(version):
+            problem = f"identity expects {name} {sheet.text(*path)}, but {'.'.join(source)} gives {version}."
+            yield Slip(sheet.at(*path), problem, "Update the stale one.", (sheet.at(*source),), name)

@@ -1,0 +1,251 @@
+"""A search-space entry against the recipe that it runs. The recipe decides; the entry labels the results."""
+
+import posixpath
+
+from tui.catalog.topology import Workers
+from tui.catalog.values import mapping, token
+from tui.checks.finding import Place
+from tui.checks.names import claims, is_image, same_image
+from tui.checks.rule import Slip, Slips, listed, on_pair
+from tui.checks.subjects import Item, Pair, Sheet
+from tui.text import count
+
+_AGREE = "Make them agree."
+_WORKER_FIELDS = ("tp", "ep", "pp", "pcp-size")
+# What the harness exports, and the field that it comes from.
+HARNESS = {
+    "MODEL": "model",
+    "MODEL_PREFIX": "model-prefix",
+    "FRAMEWORK": "framework",
+    "PRECISION": "precision",
+    "CONC": "conc",
+    "DURATION": "duration",
+}
+
+
+def _differs(place: Place, what: str, master: object, recipe: object, *ends: Place) -> Slip:
+    return Slip(place, f"{what} is {master} in the master, but {recipe} in the recipe.", _AGREE, ends, what)
+
+
+@on_pair("conc-mismatch", "warning")
+def concurrencies(pair: Pair) -> Slips:
+    item, sheet = pair
+    runs, end = sheet.recipe.concurrencies, sheet.at("benchmark", "concurrencies")
+    if runs and not item.agentic and set(runs) != set(item.concurrencies):
+        problem = f"The master lists concurrency {listed(item.concurrencies, 12)}, but the recipe runs {listed(runs, 12)}."
+        yield Slip(item.at_concurrencies, problem, "Make them agree: the recipe's list is what runs.", (end,))
+
+
+@on_pair("conc-mismatch", "hint")
+def agentic_recipe_is_for_another_concurrency(pair: Pair) -> Slips:
+    item, sheet = pair
+    said = claims(sheet.recipe.title).concs
+    if item.agentic and said and not set(said) & set(item.concurrencies):
+        problem = f"The master lists concurrency {listed(item.concurrencies)}, but the recipe is named for {listed(said)}."
+        ends = (item.at_variable("CONFIG_FILE"), sheet.at("name"))
+        yield Slip(item.at_concurrencies, problem, "Correct the entry, or rename the recipe.", ends)
+
+
+@on_pair("length-mismatch", "error")
+def sequence_lengths(pair: Pair) -> Slips:
+    item, sheet = pair
+    for field, master, recipe in zip(("isl", "osl"), item.lengths or (), sheet.recipe.lengths, strict=False):
+        if recipe is not None and recipe != master:
+            ends = (item.in_scenario(field), item.at_variable("CONFIG_FILE"))
+            yield _differs(sheet.at("benchmark", field), field, master, recipe, *ends)
+
+
+@on_pair("length-mismatch", "warning")
+def scenario_kind(pair: Pair) -> Slips:
+    item, sheet = pair
+    if item.agentic and sheet.recipe.benchmark == "sa-bench":
+        place, end = sheet.at("benchmark", "type"), item.at_variable("CONFIG_FILE")
+        yield _differs(place, "The benchmark", "agentic", "sa-bench", end)
+
+
+@on_pair("image-mismatch", "error")
+def image(pair: Pair) -> Slips:
+    item, sheet = pair
+    container, image = sheet.text("model", "container"), item.config.field("image")
+    if is_image(container) and not same_image(container, image):
+        yield _differs(sheet.at("model", "container"), "The image", image, container, item.config.at("image"))
+
+
+@on_pair("image-mismatch", "warning")
+def identity_behind_an_alias(pair: Pair) -> Slips:
+    item, sheet = pair
+    path, image = ("identity", "container", "image"), item.config.field("image")
+    if (
+        not is_image(sheet.text("model", "container"))
+        and sheet.text(*path)
+        and not same_image(sheet.text(*path), image)
+    ):
+        yield _differs(sheet.at(*path), "The image", image, sheet.text(*path), item.config.at("image"))
+
+
+def _master_role(workers: Workers) -> str:
+    return "prefill" if workers.role == "aggregated" else workers.role
+
+
+def _same_mode(item: Item, sheet: Sheet) -> bool:
+    return not sheet.recipe.roles or sheet.recipe.disaggregated == bool(item.row["decode"]["num-worker"])
+
+
+@on_pair("topology", "error")
+def aggregated_or_not(pair: Pair) -> Slips:
+    item, sheet = pair
+    if not _same_mode(item, sheet):
+        role, decodes = sheet.recipe.generating_role, item.row["decode"]["num-worker"]
+        kind = "is aggregated" if decodes else "has decode workers"
+        problem = f"The master has {count(decodes, 'decode worker')}, but the recipe {kind}: throughput per GPU will be wrong."
+        advice = "Set decode's num-worker to 0." if decodes else "Give decode's num-worker."
+        yield Slip(
+            item.at("decode", "num-worker"), problem, advice, (sheet.at_resource(role, "workers"),), "mode"
+        )
+
+
+@on_pair("topology", "error")
+def workers_and_gpus(pair: Pair) -> Slips:
+    item, sheet = pair
+    for workers in sheet.recipe.topology.roles if _same_mode(item, sheet) else ():
+        role = _master_role(workers)
+        number, block = item.row[role]["num-worker"], item.row[role]
+        tp, ep, pp, pcp = (block.get(field, 1) for field in _WORKER_FIELDS)
+        # Masters write vLLM's data-parallel ranks into tp, into ep alone, or as workers.
+        totals = {number * tp * pp * pcp, number * ep * pp, number * tp * pp * pcp * workers.dp}
+        if not workers.gpus or not workers.workers:
+            continue
+        ends = (
+            item.at(role, "num-worker"),
+            item.at(role, "tp"),
+            *(sheet.at_resource(workers.role, what) for what in ("workers", "gpus")),
+        )
+        same_number = number in (workers.workers, workers.workers * workers.dp)
+        if workers.gpus not in totals or not same_number:
+            master = f"{count(number, 'worker')} with tp {tp}"
+            recipe = f"{count(workers.workers, 'worker')} of {count(workers.gpus // workers.workers, 'GPU')}"
+            slip = _differs(ends[same_number], workers.role.capitalize(), master, recipe, *ends)
+            yield slip._replace(topic="workers", severity="warning" if workers.gpus in totals else None)
+
+
+@on_pair("topology", "warning")
+def parallelism(pair: Pair) -> Slips:
+    item, sheet = pair
+    for workers in sheet.recipe.topology.roles if _same_mode(item, sheet) else ():
+        role = _master_role(workers)
+        block = item.row[role]
+        if workers.tp is None:
+            continue
+        dp_flags = ("enable-attention-dp", "enable-dp-attention", "dp")
+        ep_flags = ("moe-expert-parallel-size", "ep", "enable-expert-parallel")
+        for field, master, recipe, flags in (
+            ("ep", block.get("ep", 1), workers.ep, ep_flags),
+            ("dp-attn", block.get("dp-attn", False), workers.dp_attention, dp_flags),
+            ("pp", block.get("pp", 1), workers.pp, ("pp",)),
+        ):
+            if master != recipe and (field in block or field != "pp"):
+                end = sheet.at_flag(workers.role, *flags)
+                slip = _differs(item.at(role, field), f"{role} {field}", token(master), token(recipe), end)
+                yield slip._replace(topic=field)
+
+
+@on_pair("speculation", "warning")
+def speculation(pair: Pair) -> Slips:
+    item, sheet = pair
+    recipe = sheet.recipe
+    if recipe.engine and recipe.speculative != item.speculative:
+        end = sheet.at_flag(
+            recipe.generating_role, "speculative-algorithm", "speculative-algo", "speculative-config"
+        )
+        master, actual = ("off", "on") if recipe.speculative else ("on", "off")
+        yield _differs(item.at("spec-decoding"), "Speculative decoding", master, actual, end)
+
+
+@on_pair("field-mismatch", "warning")
+def hardware_precision_and_engine(pair: Pair) -> Slips:
+    item, sheet = pair
+    config = item.config
+    for field, path, master, recipe in (
+        ("runner", ("resources", "gpu_type"), config.gpu, claims(sheet.text("resources", "gpu_type")).gpu),
+        (
+            "precision",
+            ("model", "precision"),
+            claims(config.field("precision")).precision,
+            claims(sheet.text("model", "precision")).precision,
+        ),
+        ("framework", ("backend", "type"), config.engine, sheet.recipe.engine),
+    ):
+        if master and recipe and master != recipe:
+            ends = (config.at(field), item.at_variable("CONFIG_FILE"))
+            yield _differs(sheet.at(*path), ".".join(path), master, recipe, *ends)
+
+
+@on_pair("field-mismatch", "warning")
+def model(pair: Pair) -> Slips:
+    item, sheet = pair
+    recipe, model, end = sheet.recipe, item.config.field("model"), item.config.at("model")
+    if (repository := sheet.text("identity", "model", "repo")) and repository.lower() != model.lower():
+        yield _differs(sheet.at("identity", "model", "repo"), "The model", model, repository, end)
+    # The agentic client asks for the master's model, unless the recipe gives it another name.
+    wanted = sheet.text("benchmark", "env", "SERVED_MODEL_NAME") or model
+    for role in recipe.roles if item.agentic else ():
+        served = recipe.flag(role, "served-model-name")
+        if served and served.token not in (wanted, posixpath.basename(wanted)):
+            problem = f"The workers serve {served.text}, but the client asks for {wanted}."
+            yield Slip(sheet.of(served), problem, _AGREE, (end,), "served")
+
+
+@on_pair("field-mismatch", "hint")
+def router_version(pair: Pair) -> Slips:
+    item, sheet = pair
+    router = item.row.get("router")
+    path = next((("dynamo", name) for name in ("wheel", "version") if sheet.text("dynamo", name)), None)
+    if (
+        path
+        and isinstance(router, dict)
+        and router.get("name") == "dynamo-router"
+        and not sheet.text("dynamo", "hash")
+    ):
+        master, recipe = str(router.get("version")), sheet.text(*path)
+        if master.removeprefix("v") != recipe.removeprefix("v"):
+            place = item.at("router") if "router" in item.entry.value else item.config.at("router")
+            yield _differs(place, "Dynamo's version", master, recipe, sheet.at(*path))
+
+
+@on_pair("field-mismatch", "hint")
+def kv_transfer(pair: Pair) -> Slips:
+    item, sheet = pair
+    master, backend = (
+        item.row.get("kv-p2p-transfer"),
+        sheet.recipe.flag("decode", "disaggregation-transfer-backend"),
+    )
+    if master and backend and backend.token != token(master):
+        field = "kv-p2p-transfer"
+        place = item.at(field) if field in item.entry.value else item.config.at(field)
+        yield _differs(place, "The KV transfer", master, backend.text, sheet.of(backend))
+
+
+@on_pair("field-mismatch", "hint")
+def offloading(pair: Pair) -> Slips:
+    item, sheet = pair
+    recipe = sheet.recipe
+    if item.row.get("kv-offloading") != "none":
+        return
+    for role in recipe.roles:
+        switches = (("enable-hierarchical-cache",), ("kv-cache-config", "host-cache-size"))
+        for setting in filter(None, (recipe.flag(role, *names) for names in switches)):
+            if setting.token not in ("0", "false", "null"):
+                yield _differs(item.at("kv-offloading"), "KV offloading", "off", "on", sheet.of(setting))
+
+
+@on_pair("harness-variable", "error")
+def harness_variable_disagrees(pair: Pair) -> Slips:
+    item, sheet = pair
+    environment = mapping(sheet.recipe.get("benchmark", "env"))
+    for name in (name for name in HARNESS if name in environment and "$" not in str(environment[name])):
+        field, written = HARNESS[name], token(environment[name])
+        values = item.concurrencies if name == "CONC" else [item.row.get(field, written)]
+        if any(token(value) != written for value in values):
+            end = item.at_concurrencies if name == "CONC" else item.config.at(field)
+            slip = _differs(sheet.at("benchmark", "env", name), name, listed(values), written, end)
+            yield slip if name == "CONC" else slip._replace(severity="warning")

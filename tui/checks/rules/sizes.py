@@ -1,0 +1,166 @@
+"""A recipe's numbers against each other: capacity, context length, GPUs and nodes."""
+
+from tui.catalog.recipe import Capacity
+from tui.catalog.topology import Workers
+from tui.catalog.values import boolean, integer, number
+from tui.checks.finding import Place, Severity
+from tui.checks.rule import Slip, Slips, on_pair, on_recipe
+from tui.checks.subjects import Pair, Sheet
+from tui.text import count
+
+# Shares of the concurrency that the workers admit. Down to a half, queueing is common and meant.
+_STARVED, _QUEUEING = 0.25, 0.5
+_CONTEXT_FLAGS = ("context-length", "max-model-len", "max-seq-len")
+_FRACTIONS = (
+    ("mem-fraction-static",),
+    ("gpu-memory-utilization",),
+    ("kv-cache-config", "free-gpu-memory-fraction"),
+)
+
+
+def _admits_too_few(sheet: Sheet, capacity: Capacity, conc: int, end: Place, severity: Severity) -> Slip:
+    name, share = capacity.cap.path[-1], capacity.total / conc
+    in_all = f" ({capacity.total} over all workers and ranks)" * (capacity.workers * capacity.ranks > 1)
+    problem = f"{capacity.role} {name} {capacity.cap.text}{in_all} admits {share:.0%} of concurrency {conc}; the rest queue."
+    least = -(-conc // (capacity.workers * capacity.ranks))
+    return Slip(
+        sheet.of(capacity.cap),
+        problem,
+        f"Raise it towards {least}, or lower the concurrency.",
+        (end,),
+        severity=severity,
+    )
+
+
+@on_recipe("capacity", "error")
+def capacity_below_concurrency(sheet: Sheet) -> Slips:
+    capacity, conc = sheet.recipe.capacity, max(sheet.recipe.concurrencies, default=0)
+    if capacity and capacity.total < _QUEUEING * conc:
+        starved = capacity.total < _STARVED * conc and sheet.recipe.benchmark == "sa-bench"
+        end = sheet.at("benchmark", "concurrencies")
+        yield _admits_too_few(sheet, capacity, conc, end, "error" if starved else "warning")
+
+
+@on_pair("capacity", "hint")
+def capacity_below_the_masters_concurrency(pair: Pair) -> Slips:
+    """Agentic sessions spend much of their time thinking, so a cap far below them can be meant."""
+    item, sheet = pair
+    capacity, conc = sheet.recipe.capacity, max(item.concurrencies)
+    if capacity and not sheet.recipe.concurrencies and capacity.total < _QUEUEING * conc:
+        yield _admits_too_few(sheet, capacity, conc, item.at_concurrencies, "hint")
+
+
+@on_recipe("context-length", "error")
+def context_below_request(sheet: Sheet) -> Slips:
+    recipe = sheet.recipe
+    isl, osl = recipe.lengths
+    for role in recipe.roles if isl and osl else ():
+        needed = (isl or 0) + (0 if role == "prefill" else osl or 0)
+        for limit in filter(None, (recipe.flag(role, name) for name in _CONTEXT_FLAGS)):
+            if 0 < (integer(limit.value) or 0) < needed:
+                problem = (
+                    f"{role} {limit.path[-1]} is {limit.text}, but a request takes up to {needed} tokens."
+                )
+                yield Slip(
+                    sheet.of(limit), problem, f"Raise it above {needed}.", (sheet.at("benchmark", "isl"),)
+                )
+
+
+@on_recipe("context-length", "warning")
+def prompt_exceeds_one_batch(sheet: Sheet) -> Slips:
+    recipe, role = sheet.recipe, "prefill" if sheet.recipe.disaggregated else "aggregated"
+    if recipe.engine == "trtllm":
+        budget, whole = (
+            recipe.flag(role, "max-num-tokens"),
+            not recipe.enabled(role, "enable-chunked-prefill"),
+        )
+    else:
+        budget, whole = (
+            recipe.flag(role, "max-num-batched-tokens"),
+            recipe.enabled(role, "no-enable-chunked-prefill"),
+        )
+    if budget and whole and 0 < (integer(budget.value) or 0) < (isl := recipe.lengths[0] or 0):
+        problem = (
+            f"Without chunked prefill, {budget.path[-1]} {budget.text} cannot hold a prompt of {isl} tokens."
+        )
+        ends = (sheet.at("benchmark", "isl"),)
+        yield Slip(sheet.of(budget), problem, f"Raise it above {isl}, or chunk the prefill.", ends, "batch")
+
+
+def _gpus_used(sheet: Sheet, workers: Workers) -> int:
+    recipe = sheet.recipe
+    # With SGLang's DP attention, the data-parallel ranks are the tensor-parallel ones.
+    replicas = 1 if recipe.engine == "sglang" and workers.dp_attention else workers.dp
+    context = recipe.size(workers.role, "pcp-size" if recipe.engine == "vllm" else "context-parallel-size")
+    return (workers.tp or 1) * workers.pp * replicas * (context or 1)
+
+
+@on_recipe("gpus", "error")
+def parallelism_against_allocation(sheet: Sheet) -> Slips:
+    for workers in sheet.recipe.topology.roles:
+        role, given = workers.role, workers.gpus_each
+        if not given or not (sheet.recipe.size(role, "tp") or sheet.recipe.size(role, "dp")):
+            continue
+        if (used := _gpus_used(sheet, workers)) != given:
+            problem = f"The {role} parallelism takes {count(used, 'GPU')}, but each worker is given {given}."
+            ends = (sheet.at_resource(role, "gpus"), sheet.at_flag(role, "dp", "tp"))
+            severity: Severity = "error" if used > given else "warning"
+            yield Slip(sheet.at_flag(role, "tp", "dp"), problem, "Make them agree.", ends, severity=severity)
+
+
+@on_recipe("parallelism", "error")
+def sizes_do_not_divide(sheet: Sheet) -> Slips:
+    recipe = sheet.recipe
+    for role in recipe.roles:
+        names = ["dcp-size"] if recipe.engine == "vllm" else ["ep", "moe-expert-parallel-size"]
+        names += ["dp"] * (recipe.engine == "sglang" and recipe.dp_attention(role))
+        for name in names:
+            tp, setting, size = recipe.size(role, "tp"), recipe.flag(role, name), recipe.size(role, name)
+            if tp and setting and size and tp % size:
+                problem = f"{role} {setting.path[-1]} {size} does not divide the tensor parallel size {tp}."
+                yield Slip(sheet.at_flag(role, "tp"), problem, "Correct one of them.", (sheet.of(setting),))
+
+
+@on_recipe("nodes", "error")
+def workers_against_nodes(sheet: Sheet) -> Slips:
+    recipe = sheet.recipe
+    roles, per_node = recipe.topology.roles, recipe.gpus_per_node
+    if not per_node or per_node < 0 or any(w.nodes is None or not w.gpus for w in roles):
+        return
+    shared = boolean(recipe.get("backend", "allow_prefill_decode_colocation")) or any(
+        w.nodes == 0 for w in roles
+    )
+    for group in [roles] if shared else [(workers,) for workers in roles]:
+        needed, nodes = sum(w.gpus or 0 for w in group), sum(w.nodes or 0 for w in group)
+        role = group[0].role
+        problem = f"The {' and '.join(w.role for w in group)} workers take {needed} GPUs, and their nodes have {nodes * per_node}."
+        ends = tuple(sheet.at_resource(w.role, what) for w in group for what in ("nodes", "workers", "gpus"))
+        ends += (sheet.at("resources", "gpus_per_node"),)
+        if needed > nodes * per_node:
+            yield Slip(sheet.at_resource(role, "nodes"), problem, "Add nodes, or use fewer GPUs.", ends)
+        elif (
+            needed <= (nodes - 1) * per_node and not shared and not recipe.get("resources", "spread_workers")
+        ):
+            yield Slip(
+                sheet.at_resource(role, "nodes"), problem, "Give up the idle nodes.", ends, severity="warning"
+            )
+
+
+@on_recipe("nodes", "warning")
+def gpus_per_node_against_hardware(sheet: Sheet) -> Slips:
+    gpu, per_node = sheet.text("resources", "gpu_type").lower(), sheet.recipe.gpus_per_node or 0
+    if gpu in ("gb200", "gb300") and per_node > 4:
+        problem, ends = (
+            f"gpus_per_node is {per_node}, but a {gpu} node has 4.",
+            (sheet.at("resources", "gpu_type"),),
+        )
+        yield Slip(sheet.at("resources", "gpus_per_node"), problem, "Correct one of them.", ends, "hardware")
+
+
+@on_recipe("recipe-schema", "error")
+def memory_fraction_is_no_fraction(sheet: Sheet) -> Slips:
+    for role in sheet.recipe.roles:
+        for setting in filter(None, (sheet.recipe.flag(role, *names) for names in _FRACTIONS)):
+            if setting.value is not None and not 0 < (number(setting.value) or 0) <= 1:
+                problem = f"{role} {setting.path[-1]} is {setting.text}."
+                yield Slip(sheet.of(setting), problem, "Give a number above 0 and up to 1.", topic="fraction")

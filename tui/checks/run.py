@@ -1,0 +1,193 @@
+"""Runs the rules, drops what is silenced or old, and folds repeats into findings."""
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from typing import NamedTuple
+
+from tui.catalog.catalog import Catalog
+from tui.catalog.master import Job
+from tui.catalog.recipe import Recipe
+from tui.checks import rule
+from tui.checks.finding import SEVERITIES, Finding, Severity
+from tui.checks.rule import Rule, Slip
+from tui.checks.rules import (  # noqa: F401  (importing a module registers its rules)
+    changelog,
+    entries,
+    keys,
+    launchers,
+    master_schema,
+    odd_keys,
+    odd_recipes,
+    options,
+    pairs,
+    reading,
+    recipe_names,
+    recipe_schema,
+    references,
+    sizes,
+)
+from tui.checks.silence import is_silenced, rule_name
+from tui.checks.subjects import Checkout, Config, Item, Pair, Sheet
+from tui.errors import SweeptopError
+from tui.settings import Checks
+from tui.text import count, did_you_mean, shown
+
+_LONGEST_PROBLEM = 600
+
+
+class _Found(NamedTuple):
+    """A slip, with what it was found in."""
+
+    rule: Rule
+    slip: Slip
+    key: str | None = None
+    jobs: Iterable[Job] = ()
+    recipes: tuple[Recipe, ...] = ()
+
+    @property
+    def severity(self) -> Severity:
+        return self.slip.severity or self.rule.severity
+
+    @property
+    def identity(self) -> Hashable:
+        """What it is at another revision, wherever its lines and even its master have moved."""
+        subject = self.key or (self.recipes[0].name if self.recipes else self.slip.place.file)
+        gist = self.slip.problem if self.slip.gist is None else self.slip.gist
+        return self.rule.name, subject, self.slip.topic, gist
+
+    @property
+    def fold(self) -> Hashable:
+        # A family never spans folders.
+        place = self.slip.place
+        group = self.key or (posixpath.dirname(place.file) if self.recipes else place.file)
+        return self.rule.name, self.severity, self.slip.topic, None if self.rule.everywhere else group
+
+
+def check(catalog: Catalog, checks: Checks, base: Catalog | None = None) -> list[Finding]:
+    """Every finding, the gravest first. With `base`, only what is new since then."""
+    checkout = Checkout(catalog, base)
+    found = _audible(_in_checkout(checkout), checkout, checks)
+    if base is None:
+        return _folded((one for one in found if not one.slip.only_if_new))
+    before = Checkout(base)
+    return _folded(_new(found, before, _audible(_in_checkout(before), before, checks), checkout))
+
+
+def findings_for_jobs(catalog: Catalog, jobs: Iterable[Job], checks: Checks) -> list[Finding]:
+    """The findings in these jobs' keys, entries and recipes. It reads only what those need."""
+    checkout = Checkout(catalog)
+    chosen: dict[str, list[Job]] = defaultdict(list)
+    for job in jobs:
+        chosen[job.key].append(job)
+    found: list[_Found] = []
+    users: dict[Recipe, list[Job]] = defaultdict(list)
+    for own in chosen.values():
+        config = checkout.configs[own[0].key]
+        found += _in_key(config, own)
+        for item in config.items:
+            if in_item := [job for job in own if job.entry.path == item.entry.path]:
+                found += _in_entry(item, in_item)
+                for recipe in item.reference.recipes if item.reference else ():
+                    users[recipe] += in_item
+    for recipe, own in users.items():
+        found += _in_recipe(Sheet(checkout, recipe), own)
+    return _folded((one for one in _audible(found, checkout, checks) if not one.slip.only_if_new))
+
+
+def _in_checkout(checkout: Checkout) -> Iterator[_Found]:
+    catalog = checkout.catalog
+    for which, slip in rule.on_checkout.apply(checkout):
+        yield _Found(which, slip, slip.key, (), slip.recipes)
+    recipes = dict.fromkeys(catalog.recipes)
+    for config in checkout.configs.values():
+        yield from _in_key(config, config.key.jobs)
+        for item in config.items:
+            yield from _in_entry(item, item.jobs)
+            recipes |= dict.fromkeys(item.reference.recipes if item.reference else ())
+    for recipe in {recipe.name: recipe for recipe in recipes}.values():
+        yield from _in_recipe(Sheet(checkout, recipe), catalog.jobs_using(recipe))
+
+
+def _in_key(config: Config, jobs: Iterable[Job]) -> Iterator[_Found]:
+    if not config.key.syntax_error:
+        for rules in [rule.on_written_key] + [rule.on_key] * (not config.key.problem):
+            yield from (_Found(*reported, config.name, jobs) for reported in rules.apply(config))
+
+
+def _in_entry(item: Item, jobs: list[Job]) -> Iterator[_Found]:
+    name = item.config.name
+    for rules in [rule.on_written_entry] + [rule.on_entry] * bool(item.jobs):
+        yield from (_Found(*reported, name, jobs) for reported in rules.apply(item))
+    if item.jobs and (recipe := item.recipe):
+        pair = Pair(item, Sheet(item.checkout, recipe))
+        yield from (_Found(*reported, name, jobs, (recipe,)) for reported in rule.on_pair.apply(pair))
+
+
+def _in_recipe(sheet: Sheet, jobs: Iterable[Job]) -> Iterator[_Found]:
+    if "/llm-d-recipes/" not in sheet.recipe.file:  # those are not written for srtctl
+        yield from (
+            _Found(*reported, None, jobs, (sheet.recipe,)) for reported in rule.on_recipe.apply(sheet)
+        )
+
+
+def _audible(found: Iterable[_Found], checkout: Checkout, checks: Checks) -> list[_Found]:
+    ignored = set(map(rule_name, checks.ignore))
+    for name in sorted(ignored - rule.rule_names()):
+        hint = did_you_mean(name, rule.rule_names()) or " Each finding names its rule."
+        raise SweeptopError(f"checks.ignore in the settings names '{name}', which is not a rule.{hint}")
+    return [
+        one
+        for one in found
+        if one.rule.name not in ignored and not is_silenced(one.rule.name, checkout.line_text(one.slip.place))
+    ]
+
+
+def _new(found: list[_Found], before: Checkout, old: list[_Found], now: Checkout) -> list[_Found]:
+    """Each old slip accounts for one like it: first on a line that reads the same, then on any."""
+    left = Counter(one.identity for one in old)
+    on_line = Counter((one.identity, before.line_text(one.slip.place).strip()) for one in old)
+    unmatched = []
+    for one in found:
+        exact = (one.identity, now.line_text(one.slip.place).strip())
+        if on_line[exact] > 0:
+            on_line[exact] -= 1
+            left[one.identity] -= 1
+        else:
+            unmatched.append(one)
+    new = []
+    for one in unmatched:
+        left[one.identity] -= 1
+        if left[one.identity] < 0:
+            new.append(one)
+    return new
+
+
+def _folded(found: Iterable[_Found]) -> list[Finding]:
+    folds: dict[Hashable, list[_Found]] = defaultdict(list)
+    for one in found:
+        folds[one.fold].append(one)
+    findings = [_finding(repeats) for repeats in folds.values()]
+    # Recipes that no live key runs come after the rest.
+    return sorted(findings, key=lambda f: (SEVERITIES.index(f.severity), not f.keys, f.file, f.line, f.rule))
+
+
+def _finding(repeats: list[_Found]) -> Finding:
+    repeats = sorted(repeats, key=lambda one: not (one.key or one.jobs))
+    first = repeats[0].slip
+    more = len({one.slip.place for one in repeats}) - 1
+    problem = first.problem[:_LONGEST_PROBLEM] + "…" * (len(first.problem) > _LONGEST_PROBLEM)
+    sentences = [problem, f"Likewise in {count(more, 'more place')}." * bool(more), first.advice]
+    places = dict.fromkeys(place for one in repeats for place in (one.slip.place, *one.slip.ends))
+    jobs = frozenset((job.key, job.index) for one in repeats for job in one.jobs)
+    return Finding(
+        rule=repeats[0].rule.name,
+        severity=repeats[0].severity,
+        file=first.place.file,
+        line=first.place.line,
+        message=" ".join(shown(" ".join(sentences)).split()),
+        related=tuple(places)[1:],
+        keys=frozenset({one.key for one in repeats if one.key} | {key for key, _ in jobs}),
+        jobs=jobs,
+        recipes=frozenset(recipe.name for one in repeats for recipe in one.recipes),
+    )

@@ -1,0 +1,186 @@
+"""What rules look at: a checkout, a config key, a search-space entry, a recipe, or an entry with its recipe."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+from tui.catalog.catalog import Catalog
+from tui.catalog.master import ConfigKey, Job
+from tui.catalog.recipe import Recipe
+from tui.catalog.reference import Reference
+from tui.catalog.rows import AGENTIC, Entry, Variable
+from tui.catalog.setting import Setting
+from tui.checks.finding import Place
+from tui.checks.names import Claims, claims
+
+T = TypeVar("T")
+
+
+class Checkout:
+    def __init__(self, catalog: Catalog, base: Catalog | None = None) -> None:
+        self.catalog = catalog
+        self.base = base
+        self._remembered: dict[Hashable, Any] = {}
+        self._lines: dict[str, list[str]] = {}
+
+    def once(self, work: Callable[..., T], *args: Hashable) -> T:
+        """`work(self, *args)`, done once however many subjects ask."""
+        if (work, args) not in self._remembered:
+            self._remembered[work, args] = work(self, *args)
+        result: T = self._remembered[work, args]
+        return result
+
+    @cached_property
+    def configs(self) -> dict[str, "Config"]:
+        return {name: Config(self, key) for name, key in self.catalog.keys.items()}
+
+    @cached_property
+    def sound_configs(self) -> list["Config"]:
+        return [config for config in self.configs.values() if not config.key.problem]
+
+    def lines(self, file: str) -> list[str]:
+        if file not in self._lines:
+            self._lines[file] = (self.catalog.text(file) or "").split("\n")
+        return self._lines[file]
+
+    def line_text(self, place: Place) -> str:
+        return "".join(self.lines(place.file)[place.line - 1 : place.line])
+
+
+class Config:
+    """A config key."""
+
+    def __init__(self, checkout: Checkout, key: ConfigKey) -> None:
+        self.checkout = checkout
+        self.key = key
+        self.name = key.name
+        self.field = key.field
+
+    def at(self, *path: str | int) -> Place:
+        return Place(self.key.file, self.key.line_of(*path))
+
+    @property
+    def claims(self) -> Claims:
+        return claims(self.name)
+
+    @cached_property
+    def gpu(self) -> str | None:
+        return claims(self.field("runner")).gpu or self.claims.gpu
+
+    @cached_property
+    def engine(self) -> str | None:
+        return claims(self.field("framework")).engine
+
+    @cached_property
+    def items(self) -> list["Item"]:
+        jobs = defaultdict(list)
+        for job in self.key.jobs:
+            jobs[job.entry.path].append(job)
+        return [Item(self, entry, jobs[entry.path]) for entry in self.key.entries]
+
+    @cached_property
+    def scenarios(self) -> list[list["Item"]]:
+        """The entries, by search space."""
+        spaces = defaultdict(list)
+        for item in self.items:
+            spaces[item.entry.path[:-1]].append(item)
+        return list(spaces.values())
+
+    @cached_property
+    def multinode(self) -> bool:
+        return any(job.multinode for job in self.key.jobs[:1])
+
+    @cached_property
+    def agentic(self) -> bool:
+        return any(item.agentic for item in self.items)
+
+
+class Item:
+    """A search-space entry. `row` and what follows from it exist only where the key expands."""
+
+    def __init__(self, config: Config, entry: Entry, jobs: list[Job]) -> None:
+        self.checkout = config.checkout
+        self.config = config
+        self.entry = entry
+        self.jobs = jobs
+        self.agentic = entry.kind == AGENTIC
+        self.variables: dict[str, Variable] = {variable.name: variable for variable in entry.variables}
+
+    def at(self, *path: str | int) -> Place:
+        return self.config.at(*self.entry.path, *path)
+
+    def in_scenario(self, field: str) -> Place:
+        return self.config.at(*self.entry.path[:-2], field)
+
+    def at_variable(self, name: str) -> Place:
+        return Place(self.config.key.file, self.variables[name].line)
+
+    @property
+    def at_concurrencies(self) -> Place:
+        return self.at("conc-list" if "conc-list" in self.entry.value else "conc-end")
+
+    @property
+    def row(self) -> dict[str, Any]:
+        return self.jobs[0].row
+
+    @cached_property
+    def concurrencies(self) -> list[int]:
+        return [conc for job in self.jobs for conc in job.concurrencies]
+
+    @property
+    def lengths(self) -> tuple[int, int] | None:
+        return None if self.agentic else (self.row["isl"], self.row["osl"])
+
+    @property
+    def speculative(self) -> bool:
+        return str(self.entry.value.get("spec-decoding") or "none").strip() != "none"
+
+    @cached_property
+    def reference(self) -> Reference | None:
+        written = self.variables.get("CONFIG_FILE")
+        return self.checkout.catalog.resolve(written.value) if written else None
+
+    @property
+    def recipe(self) -> Recipe | None:
+        """The one srt-slurm recipe that it runs, if that can be read."""
+        recipe = self.reference and self.reference.recipe
+        return recipe if recipe and recipe.get("resources") and self.config.multinode else None
+
+
+class Sheet(NamedTuple):
+    """A recipe."""
+
+    checkout: Checkout
+    recipe: Recipe
+
+    def at(self, *path: str) -> Place:
+        return Place(self.recipe.file, self.recipe.line(*path))
+
+    def of(self, setting: Setting) -> Place:
+        return Place(self.recipe.file, setting.line)
+
+    def at_flag(self, role: str, *names: str) -> Place:
+        """The first of these flags that is set, else the role's block."""
+        found = next(filter(None, (self.recipe.flag(role, name) for name in names)), None)
+        return self.of(found) if found else self.at(*self.recipe.flag_key(role))
+
+    def at_resource(self, role: str, what: str) -> Place:
+        """`what` is `nodes`, `workers` or `gpus`. GPUs that are not written out follow from the nodes."""
+        short = "agg" if role == "aggregated" else role
+        if what != "gpus":
+            return self.at("resources", f"{short}_{what}")
+        written = self.recipe.get("resources", f"gpus_per_{short}") is not None
+        return self.at("resources", f"gpus_per_{short}" if written else f"{short}_nodes")
+
+    def text(self, *path: str) -> str:
+        """A single value as text; empty if it is anything else."""
+        value = self.recipe.get(*path)
+        return "" if value is None or isinstance(value, dict | list) else str(value).strip()
+
+
+class Pair(NamedTuple):
+    """A search-space entry and the recipe that it runs."""
+
+    item: Item
+    sheet: Sheet

@@ -1,0 +1,67 @@
+"""`sweeptop check`."""
+
+from collections import Counter
+
+import click
+
+from tui.catalog.catalog import Catalog
+from tui.checks import run
+from tui.checks.finding import SEVERITIES, Finding
+from tui.cli.common import Options, print_json, say, shared_options
+from tui.text import count, shown
+
+_COLOURS = {"error": "red", "warning": "yellow", "hint": "cyan"}
+_RELATED_SHOWN = 3
+
+
+@click.command()
+@click.option("--base", metavar="REF", help="Report only what is new since this git ref.")
+@shared_options
+def check(options: Options, base: str | None) -> None:
+    """Find slips in masters, recipes, launchers and the changelog.
+
+    Exits with 1 if there are errors; warnings and hints alone leave it 0. Silence a rule with
+    `checks: {ignore: [RULE]}` in the settings, or on one line with `# sweeptop: ignore[RULE]`.
+    """
+    settings = options.settings
+    catalog = Catalog.open(options.repo, settings.srt_slurm)
+    findings = run.check(catalog, settings.checks, None if base is None else catalog.at(base))
+    if options.as_json:
+        print_json([_document(finding) for finding in findings])
+    else:
+        for finding in findings:
+            _print(finding)
+        say(_summary(findings, base))
+    if any(finding.severity == "error" for finding in findings):
+        raise click.exceptions.Exit(1)
+
+
+def _document(finding: Finding) -> dict[str, object]:
+    return {
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "file": finding.file,
+        "line": finding.line,
+        "message": finding.message,
+        "related": [place._asdict() for place in finding.related],
+        "keys": sorted(finding.keys),
+    }
+
+
+def _print(finding: Finding) -> None:
+    severity = click.style(finding.severity, fg=_COLOURS[finding.severity], bold=True)
+    click.echo(f"{shown(finding.file)}:{finding.line}: {severity} [{finding.rule}]")
+    say(f"  {finding.message}")
+    for file, line in finding.related[:_RELATED_SHOWN]:
+        say(f"  see {file}:{line}")
+    if hidden := finding.related[_RELATED_SHOWN:]:
+        say(f"  and {count(len(hidden), 'more place')}, which --json lists")
+    say()
+
+
+def _summary(findings: list[Finding], base: str | None) -> str:
+    counts = Counter(finding.severity for finding in findings)
+    found = (
+        ", ".join(count(counts[severity], severity) for severity in SEVERITIES) if findings else "No findings"
+    )
+    return f"{found}." if base is None else f"{found} new since {base}."
