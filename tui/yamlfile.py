@@ -177,19 +177,25 @@ def _build(parser: Any, reading: _Reading) -> Document:
     top = _Open(documents, None, 1, 0)
     parents: list[_Open] = []
     duplicates: list[Duplicate] = []
+    scalar_event = yaml.ScalarEvent
     for event in iter(parser.get_event, None):
         kind = type(event)
-        line = event.start_mark.line + first
         into = top.value
-        if kind is yaml.ScalarEvent:
-            if top.key is None and type(into) is Map:
-                top.key, top.key_line = event.value, line
+        key = top.key
+        if kind is scalar_event:
+            if key is None and type(into) is Map:
+                top.key, top.key_line = event.value, event.start_mark.line + first
                 continue
-            value = _scalar(event.value) if event.implicit[0] else _tagged(event, name, line)
+            value = _scalar(event.value) if event.implicit[0] else _tagged(event, name, first)
             values += 1
             if event.anchor:
                 anchors[event.anchor] = (value, 1, 0)
+            if key is not None and key not in into and key != "<<":  # most values, by a short way
+                into[key], into.lines[key], top.key = value, top.key_line, None  # type: ignore[call-overload]
+                continue
+            line = event.start_mark.line + first
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            line = event.start_mark.line + first
             parents.append(top)
             if len(parents) > MAX_DEPTH:
                 raise LimitError(name, line, f"nests deeper than the limit of {MAX_DEPTH} levels")
@@ -199,10 +205,12 @@ def _build(parser: Any, reading: _Reading) -> Document:
         elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
             done, top = top, parents.pop()
             value, line, into = _merged(done) if done.merges else done.value, done.line, top.value
-            top.height = max(top.height, done.height + 1)
+            if done.height >= top.height:
+                top.height = done.height + 1
             if done.anchor:
                 anchors[done.anchor] = (value, values - done.values_before, done.height)
         elif kind is yaml.AliasEvent:
+            line = event.start_mark.line + first
             if event.anchor not in anchors:
                 raise FileError(name, line, f"the alias *{event.anchor} has no complete anchor above it")
             value, size, height = anchors[event.anchor]
@@ -271,9 +279,10 @@ def _scalar(text: str) -> Any:
         return text
 
 
-def _tagged(event: Any, name: str, line: int) -> Any:
+def _tagged(event: Any, name: str, first: int) -> Any:
     if event.tag in (None, "tag:yaml.org,2002:str"):
         return event.value
     if event.tag in _TYPED:
         return _scalar(event.value)
+    line = event.start_mark.line + first
     raise FileError(name, line, f"the tag {event.tag} is not supported. Quote the value")

@@ -1,64 +1,37 @@
 """A checkout as one snapshot. Opening reads the masters and `runners.yaml`; the rest comes when asked for."""
 
 import os
-import posixpath
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
-from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
-from tui import yamlfile
 from tui.catalog import git, layout
 from tui.catalog.changelog import Change, Changelog, parse_changelog
-from tui.catalog.files import Files, is_yaml
+from tui.catalog.files import Files, is_yaml, only
+from tui.catalog.gittree import GitTree
+from tui.catalog.kept import kept
 from tui.catalog.legacy import Submission, submissions
-from tui.catalog.master import ConfigKey, Job, Master, parse_master
+from tui.catalog.master import Job
+from tui.catalog.masters import Masters
 from tui.catalog.recipe import Recipe, RecipeFile, parse_recipes, split_selector
 from tui.catalog.reference import Reference, Status, resolve
-from tui.catalog.runners import Runners
 from tui.catalog.script import Script, parse_script, script_paths
-from tui.catalog.source import GitTree, Source, WorkTree
+from tui.catalog.source import Source, WorkTree
 from tui.catalog.topology import Topology
 from tui.errors import FileError, SweeptopError
 from tui.settings import SrtSlurm
-from tui.text import did_you_mean
-from tui.yamlfile import Document
 
 SRT_PREFIX = "srt-slurm:"  # stands before the path of a file that is read from the srt-slurm clone
 _FILES_TO_SAMPLE = 200
 
-T = TypeVar("T")
 
-
-class Catalog:
+class Catalog(Masters):
     """Never changes, and may be used from several threads. A file is named by its path in the checkout."""
 
     def __init__(self, files: Files, srt_slurm: Files | None = None) -> None:
-        self._files = files
+        super().__init__(files)
         self._srt_slurm = srt_slurm
         self._references: dict[str, Reference] = {}
-        self.root = files.source.root
         self.ref = files.source.ref  # None for the working tree
-        self.config_directory = directory = layout.config_directory(files.source)  # None for a plain folder
-        masters = self._masters_in(directory) if directory else []
-        runners = self._yaml_file(f"{directory}/runners") if directory else None
-        read = files.parsed(runners, yamlfile.parse) if runners else None
-        self.masters = tuple(_only(Master, masters))
-        self.runners = Runners(
-            read if isinstance(read, Document) else Document(runners or "runners.yaml", None)
-        )
-        configs = [config for master in self.masters for config in master.document.value.values()]
-        self.layout = layout.detect(files, directory, configs) if directory else layout.Layout()
-        problems = _only(FileError, [*masters, read]) + [
-            p for master in self.masters for p in master.problems
-        ]
-        self.keys: dict[str, ConfigKey] = {}
-        for key in self._keys_of(self.masters):
-            if (first := self.keys.setdefault(key.name, key)) is not key:
-                problem = f"{key.name} is also defined at {first.file}:{first.line}. Keep one"
-                problems.append(FileError(key.file, key.line, problem))
-        self.master_problems = tuple(problems)  # known at once; `problems` has all
 
     @classmethod
     def open(cls, directory: Path, srt_slurm: SrtSlurm | None = None) -> "Catalog":
@@ -124,65 +97,12 @@ class Catalog:
         files, path = self._locate(directory)
         return [files.prefix + found for found in (files.source.walk if below else files.source.files)(path)]
 
-    def _yaml_file(self, stem: str) -> str | None:
-        beside = self.files_in(posixpath.dirname(stem))
-        return next((path for path in beside if is_yaml(path) and posixpath.splitext(path)[0] == stem), None)
-
-    @cached_property
+    @kept
     def problems(self) -> tuple[FileError, ...]:
         """Every file, variant and live key that cannot be read. This loads everything."""
         in_keys = [key.problem for key in self.keys.values() if key.problem and not key.syntax_error]
-        changelog = _only(FileError, [self._changelog])
+        changelog = only(FileError, [self._changelog])
         return (*self.master_problems, *in_keys, *self.recipe_problems, *changelog)
-
-    # Config keys
-
-    def _masters_in(self, directory: str) -> list[Master | FileError | None]:
-        return [
-            self._files.parsed(path, parse_master)
-            for path in layout.masters_in(self._files.source, directory)
-        ]
-
-    def _keys_of(self, masters: Iterable[Master]) -> list[ConfigKey]:
-        keys = []
-        for master in masters:
-            found = [
-                ConfigKey(n, master, self.layout, self.runners) for n in master.document.value | master.broken
-            ]
-            keys += sorted(found, key=lambda key: key.line) if master.broken else found
-        return keys
-
-    @cached_property
-    def deprecated_keys(self) -> tuple[ConfigKey, ...]:
-        """The keys of retired masters. Their names repeat, and may be those of live keys."""
-        masters = self._masters_in(f"{self.config_directory}/deprecated") if self.config_directory else []
-        return tuple(self._keys_of(_only(Master, masters)))
-
-    def key(self, name: str) -> ConfigKey:
-        """A live key, or an error that says why there is none."""
-        if name in self.keys:
-            return self.keys[name]
-        if not self.config_directory:
-            raise SweeptopError(
-                f"{self.root} holds recipes, but no master config. Name a checkout with --repo."
-            )
-        if retired := next((key for key in self.deprecated_keys if key.name == name), None):
-            raise SweeptopError(f"The config key '{name}' is deprecated: it is only in {retired.file}.")
-        hint = did_you_mean(name, self.keys) or " `sweeptop expand` lists them."
-        unread = f" It may be hidden by {self.master_problems[0]}" if self.master_problems else ""
-        raise SweeptopError(f"No config key matches '{name}'.{hint}{unread}")
-
-    def matching(self, globs: Iterable[str]) -> list[ConfigKey]:
-        """The live keys that match any of `globs`, each of which must match one."""
-        found: dict[str, ConfigKey] = {}
-        for glob in globs:
-            names = [name for name in self.keys if fnmatchcase(name, glob)] or [glob]
-            found |= {name: self.key(name) for name in names}
-        return list(found.values())
-
-    @cached_property
-    def jobs(self) -> tuple[Job, ...]:
-        return tuple(job for key in self.keys.values() for job in key.jobs)
 
     # What a job runs
 
@@ -249,13 +169,13 @@ class Catalog:
 
     def recipes_in(self, directory: str, *, below: bool = False) -> list[Recipe]:
         found = [self.recipe_file(file) for file in self.files_in(directory, below=below) if is_yaml(file)]
-        return [recipe for file in _only(RecipeFile, found) if self._counts(file) for recipe in file.recipes]
+        return [recipe for file in only(RecipeFile, found) if self._counts(file) for recipe in file.recipes]
 
     @staticmethod
     def _counts(found: RecipeFile) -> bool:
         return found.looks_like_one or "recipes/" in found.file
 
-    @cached_property
+    @kept
     def recipe_paths(self) -> tuple[str, ...]:
         """The YAML files where the checkout keeps recipes. They are listed, not read."""
         known = [path for folder in (layout.MIRROR, "recipes") for path in self.files_in(folder, below=True)]
@@ -263,21 +183,21 @@ class Catalog:
             filter(is_yaml, known if known or self.config_directory else self.files_in("", below=True))
         )
 
-    @cached_property
+    @kept
     def recipe_files(self) -> tuple[RecipeFile, ...]:
-        return tuple(filter(self._counts, _only(RecipeFile, map(self.recipe_file, self.recipe_paths))))
+        return tuple(filter(self._counts, only(RecipeFile, map(self.recipe_file, self.recipe_paths))))
 
-    @cached_property
+    @kept
     def recipe_problems(self) -> tuple[FileError, ...]:
-        broken = _only(FileError, map(self.recipe_file, self.recipe_paths))
+        broken = only(FileError, map(self.recipe_file, self.recipe_paths))
         return (*broken, *(problem for file in self.recipe_files for problem in file.problems))
 
-    @cached_property
+    @kept
     def recipes(self) -> tuple[Recipe, ...]:
         """Every recipe and variant in the checkout. Those of the srt-slurm clone are not among them."""
         return tuple(recipe for file in self.recipe_files for recipe in file.recipes)
 
-    @cached_property
+    @kept
     def _users(self) -> dict[str, list[Job]]:
         users: dict[str, list[Job]] = {}
         for job in self.jobs:
@@ -293,7 +213,7 @@ class Catalog:
         """The live jobs that run a recipe or script, for throughput or for evals."""
         return tuple(self._users.get(subject.name, ()))
 
-    @cached_property
+    @kept
     def unused_recipes(self) -> tuple[Recipe, ...]:
         """Those that no live key names."""
         used = {
@@ -326,9 +246,9 @@ class Catalog:
 
     # The changelog and the launchers
 
-    @cached_property
+    @kept
     def _changelog(self) -> Changelog | FileError | None:
-        file = self._yaml_file("perf-changelog")
+        file = self._files.yaml_named("perf-changelog")
         return self._files.parsed(file, parse_changelog) if file else None
 
     @property
@@ -349,17 +269,13 @@ class Catalog:
         paths = (f"runners/launch_{fleet}.sh" for fleet in self.runners.fleets(label))
         return [path for path in paths if self.script(path)]
 
-    @cached_property
+    @kept
     def legacy_submissions(self) -> tuple[Submission, ...]:
         """The multi-node points that launchers of the oldest layout hold themselves."""
         scripts = filter(
             None, (self.script(file) for file in self.files_in("runners") if file.endswith(".sh"))
         )
         return tuple(found for script in scripts for found in submissions(script.file, script.text))
-
-
-def _only(kind: type[T], items: Iterable[object]) -> list[T]:
-    return [item for item in items if isinstance(item, kind)]
 
 
 def _clone(settings: SrtSlurm | None) -> Files | None:

@@ -1,10 +1,12 @@
 """Settings side by side, with the odd value first and its reason in a sentence."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from tui.catalog.catalog import Catalog
+from tui.catalog.leanings import leanings
 from tui.catalog.oddness import Group, Oddity, Signal, varies_by_design
 from tui.catalog.recipe import Recipe, in_role, role_of
 from tui.catalog.setting import Key, Setting
@@ -12,7 +14,10 @@ from tui.catalog.siblings import Scope, Subject, siblings
 from tui.errors import SweeptopError
 from tui.text import count, shown
 
-_ODD_SCORE = 24
+_ODD_SCORE = 25
+
+# The line and message of what checks hold against the subject. Its rows on those lines rank high.
+Findings = Sequence[tuple[int, str]]
 
 
 class Cell(NamedTuple):
@@ -73,18 +78,23 @@ def _split(key: Key, path: Key) -> tuple[str, str]:
     return shown(section), shown(".".join(rest or path[-1:]))
 
 
-def diff_siblings(catalog: Catalog, subject: Subject, scope: Scope | None = None) -> Diff:
+def diff_siblings(
+    catalog: Catalog, subject: Subject, scope: Scope | None = None, findings: Findings = ()
+) -> Diff:
     name, members = siblings(catalog, subject, scope)
-    return compare(subject, members, f"{name}: {count(len(members), 'sibling')}")
+    return compare(subject, members, f"{name}: {count(len(members), 'sibling')}", findings)
 
 
-def compare(subject: Subject, others: Iterable[Subject], title: str = "side by side") -> Diff:
+def compare(
+    subject: Subject, others: Iterable[Subject], title: str = "side by side", findings: Findings = ()
+) -> Diff:
     """`subject` against any others, such as the marked recipes."""
     members = list(dict.fromkeys((subject, *others)))
     group = Group(members)
     oddities: dict[Key, Oddity] = {}
     for oddity in sorted(
-        (*group.oddities(subject), *group.leanings(subject)), key=lambda found: -found.score
+        (*group.oddities(subject), *leanings(group, subject), *_found(subject, findings)),
+        key=lambda found: -found.score,
     ):
         for key in oddity.keys:
             oddities.setdefault(key, oddity)
@@ -92,6 +102,13 @@ def compare(subject: Subject, others: Iterable[Subject], title: str = "side by s
     columns = tuple(Column(m.name, short, m.file) for m, short in zip(members, shorts, strict=True))
     rows, equal = _rows(subject, [member.settings for member in members])
     return Diff(title, columns, _ranked(rows, oddities), equal)
+
+
+def _found(subject: Subject, findings: Findings) -> Iterator[Oddity]:
+    messages = dict(reversed(findings))
+    for key, setting in subject.settings.items():
+        if setting.line in messages:
+            yield Oddity(Signal.FINDING, (key,), setting.path, setting.line, shown(messages[setting.line]), 0)
 
 
 def diff_roles(recipe: Recipe) -> Diff:
@@ -147,11 +164,16 @@ def _ranked(rows: list[Row], oddities: dict[Key, Oddity]) -> tuple[Row, ...]:
     # Sections in which nothing but names and sizes differ come last.
     telling = {row.section for row in rows if not varies_by_design(row.key)}
     scores = {row.section: 0.0 for row in rows}
+    # One departure in a section is more likely a slip than one of many.
+    signals = ((row.section, oddities[row.key].signal) for row in rows if row.key in oddities)
+    crowds = Counter(section for section, signal in signals if signal is not Signal.MINORITY)
     ranked = []
     for row in rows:
         score = 0.0
         if oddity := oddities.get(row.key):
             score = 0 if varies_by_design(row.key) and oddity.doubt else oddity.score
+            if oddity.doubt:
+                score *= 1 + 0.1 / max(crowds[row.section], 1)
             why = oddity.why + (f" Perhaps deliberate: {oddity.doubt}." if oddity.doubt else "")
             row = row._replace(odd=score >= _ODD_SCORE, why=why, signal=oddity.signal)
         if not row.odd:

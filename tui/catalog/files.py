@@ -2,7 +2,7 @@
 
 import json
 import os.path
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,6 +18,10 @@ def is_yaml(path: str) -> bool:
 
 def decode(data: bytes) -> str:
     return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
+
+
+def only(kind: type[T], items: Iterable[object]) -> list[T]:
+    return [item for item in items if isinstance(item, kind)]
 
 
 class Files:
@@ -45,6 +49,11 @@ class Files:
         except FileError:
             return None
         return None if data is None else decode(data)
+
+    def yaml_named(self, stem: str) -> str | None:
+        """The path of `stem`.yaml or `stem`.yml."""
+        beside = self.source.files(os.path.dirname(stem))
+        return next((path for path in beside if is_yaml(path) and os.path.splitext(path)[0] == stem), None)
 
     def parsed(self, path: str, parser: Callable[[bytes, str], T]) -> T | FileError | None:
         """What `parser` makes of the file, the fault that it raised, or None if there is no such file."""

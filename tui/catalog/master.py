@@ -1,9 +1,9 @@
 """Master configs: their keys, each key's search-space entries, and the jobs that those expand to."""
 
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from tui import yamlfile
+from tui.catalog.kept import kept
 from tui.catalog.layout import Layout
 from tui.catalog.rows import AGENTIC, FIXED, Entry, Fault, Row, rows_of
 from tui.catalog.runners import Runners
@@ -67,7 +67,7 @@ class ConfigKey:
         """The line of `path` below this key, or of its nearest parent that exists."""
         return line_of(self.value, path, self.line)
 
-    @cached_property
+    @kept
     def entries(self) -> tuple[Entry, ...]:
         """The search-space entries that can be found, also where the key has a problem."""
         found = []
@@ -107,7 +107,7 @@ class ConfigKey:
             if not isinstance(space, list) or not all(isinstance(entry, Map) for entry in space):
                 raise Fault((*path, "search-space"), "each scenario needs search-space, a list of mappings")
 
-    @cached_property
+    @kept
     def _expanded(self) -> "tuple[Job, ...] | FileError":
         if self.syntax_error:
             return self.syntax_error

@@ -5,9 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import Enum
-from functools import cached_property
 from typing import NamedTuple
 
+from tui.catalog.kept import kept
 from tui.catalog.recipe import Recipe, in_role, role_of
 from tui.catalog.setting import Comparable, Key, Setting
 from tui.catalog.values import number
@@ -20,12 +20,14 @@ class Signal(Enum):
     LOW_CAPACITY = 100  # admits far fewer requests than its concurrency, or fewer than every close peer
     NEAR_MISS = 90  # has a key that no sibling has, and lacks one spelt almost the same
     MISSING_COMPANION = 80  # alone lacks a key whose companion it sets, in a block otherwise like a sibling's
+    FINDING = 70  # a check has found an error or a warning on its line
     MISSING_KEY = 60  # alone lacks a key or a block
     LONE_VALUE = 55  # all siblings agree on another value
     PREFILL_TWIN = 50  # a decode number equals prefill's, as in no close peer
     STRAY_BLOCK = 48  # three or more keys of one block that only two of six or more siblings have
     LONE_NUMBER = 45  # all close peers agree on another number
     STRAY_KEY = 40  # alone has a key or a block
+    BROKEN_PAIR = 42  # two settings that vary together in all siblings, but not here
     OUTLIER = 35  # close peers vary, and this number is far outside their range
     MINORITY = 15  # most siblings agree on something else
 
@@ -43,12 +45,12 @@ class Oddity(NamedTuple):
 
     @property
     def score(self) -> float:
-        return self.signal.value * self.weight * (0.45 if self.doubt else 1)
+        return self.signal.value * self.weight * (0.4 if self.doubt else 1)
 
 
 _EXPECTED_SECTIONS = {"name", "resources", "slurm", "sbatch_directives", "health_check", "infra", "identity"}
 _EXPECTED_NAMES = re.compile(r"parallel-size$|^concurrencies$|^CONC$")
-_NOT_TUNING = {
+NOT_TUNING = {
     ("model", "path"),
     ("model", "container"),
     ("model", "precision"),
@@ -81,11 +83,11 @@ def _coverage(member: Comparable) -> float | None:
     return None
 
 
-def _label(path: Key) -> str:
+def name_of(path: Key) -> str:
     return shown(path[-1])
 
 
-def _gap(one: float, other: float) -> float:
+def gap_between(one: float, other: float) -> float:
     """How many times larger the larger is."""
     low, high = sorted((abs(one), abs(other)))
     return high / low if low else 2
@@ -101,15 +103,15 @@ class Group:
     def __init__(self, members: Sequence[Comparable]) -> None:
         self.members = members
         self.others = len(members) - 1
-        self._held = Counter(key for member in members for key in member.settings)
+        self.held = Counter(key for member in members for key in member.settings)
         self._tallies: dict[Key, Counter[str]] = {}
         self._blocks: dict[Comparable, set[Key]] = {}
 
     def oddities(self, subject: Comparable) -> list[Oddity]:
         """The ways in which a member stands out from all the rest, most suspicious first."""
-        peers = self._peers[peer_trait(subject)]
+        peers = self.peers(subject)
         lone = [*self._lone_keys(subject), *self._lone_values(subject)] if self.others >= 2 else []
-        lone = [oddity._replace(doubt=oddity.doubt or self._doubt(subject, oddity)) for oddity in lone]
+        lone = [oddity._replace(doubt=oddity.doubt or self.doubt(subject, oddity)) for oddity in lone]
         if (ways := sum(not oddity.doubt for oddity in lone)) > _MOST_SLIPS:
             design = f"it stands out in {ways} ways, so it may be another design"
             # A misspelling is a slip in any design.
@@ -117,22 +119,21 @@ class Group:
         found = [*peers._low_capacity(subject), *lone, *peers._twins(subject), *self._stray_blocks(subject)]
         return sorted(found, key=lambda oddity: -oddity.score)
 
-    def leanings(self, subject: Comparable) -> list[Oddity]:
-        """Weaker signs, which order the rows of a diff and are too noisy for findings."""
-        found = [*self._peers[peer_trait(subject)]._outliers(subject), *self._minorities(subject)]
-        return [oddity._replace(doubt=oddity.doubt or self._doubt(subject, oddity)) for oddity in found]
+    def peers(self, subject: Comparable) -> "Group":
+        """The members that are close peers of `subject`, which is among them."""
+        return self._peers[peer_trait(subject)]
 
-    @cached_property
+    @kept
     def _peers(self) -> "dict[bool, Group]":
         sides = {side: [m for m in self.members if peer_trait(m) == side] for side in (False, True)}
         return {side: Group(members) if sides[not side] else self for side, members in sides.items()}
 
-    def _tally(self, key: Key) -> Counter[str]:
+    def tally(self, key: Key) -> Counter[str]:
         if key not in self._tallies:
             self._tallies[key] = Counter(m.settings[key].token for m in self.members if key in m.settings)
         return self._tallies[key]
 
-    def _example(self, key: Key, subject: Comparable, token: str | None = None) -> tuple[Comparable, Setting]:
+    def example(self, key: Key, subject: Comparable, token: str | None = None) -> tuple[Comparable, Setting]:
         holders = ((m, m.settings[key]) for m in self.members if m is not subject and key in m.settings)
         return next(held for held in holders if token is None or held[1].token == token)
 
@@ -142,16 +143,16 @@ class Group:
             self._blocks[member] = {key[:length] for key in parents for length in range(1, len(key) + 1)}
         return self._blocks[member]
 
-    @cached_property
+    @kept
     def _blocks_held(self) -> Counter[Key]:
         return Counter(block for member in self.members for block in self._blocks_of(member))
 
-    @cached_property
+    @kept
     def _modes(self) -> Counter[tuple[str, object]]:
         recipes = (member for member in self.members if isinstance(member, Recipe))
         return Counter((role, _mode(recipe, role)) for recipe in recipes for role in recipe.roles)
 
-    def _doubt(self, subject: Comparable, oddity: Oddity) -> str:
+    def doubt(self, subject: Comparable, oddity: Oddity) -> str:
         key = oddity.keys[0]
         if oddity.signal is Signal.NEAR_MISS:
             return ""
@@ -167,9 +168,9 @@ class Group:
 
     # Keys that one member alone has or lacks
 
-    @cached_property
+    @kept
     def _held_by_all_but_one(self) -> list[Key]:
-        return [key for key, holders in self._held.items() if holders == self.others]
+        return [key for key, holders in self.held.items() if holders == self.others]
 
     def _lone_keys(self, subject: Comparable) -> Iterator[Oddity]:
         """A whole block that is missing or stray counts once."""
@@ -180,29 +181,30 @@ class Group:
                 blocks = (key[:n] for n in range(1, len(key)) if key[:n] not in self._blocks_of(subject))
                 missing.setdefault(next(blocks, key), []).append(key)
         for key in subject.settings:
-            if self._held[key] == 1 and key not in missing:
+            if self.held[key] == 1 and key not in missing:
                 blocks = (key[:n] for n in range(1, len(key)) if self._blocks_held[key[:n]] == 1)
                 stray.setdefault(next(blocks, key), []).append(key)
         for block, keys in missing.items():
-            sibling, usual = self._example(keys[0], subject)
+            sibling, usual = self.example(keys[0], subject)
             path = usual.path[: len(block)]
             related = ((sibling.file, sibling.line(*path) if block != keys[0] else usual.line),)
             few = len(missing) * len(stray) < 10_000
             if few and (typo := next((s for s in stray if _near_miss(s, block)), None)):
                 typed = stray.pop(typo)
                 spelt, line = self._own_block(subject, typo, typed)
-                why = f"{_label(spelt)} is spelt {_label(path)} in {self._all_others}: a misspelling?"
+                why = f"{name_of(spelt)} is spelt {name_of(path)} in {self._all_others}: a misspelling?"
                 yield Oddity(Signal.NEAR_MISS, (*typed, *keys), spelt, line, why, self.others, related)
                 continue
-            signal, why = Signal.MISSING_KEY, f"{_label(path)} is missing; it is set in {self._all_others}"
-            if keys == [block] and len(self._tally(block)) == 1:
+            signal, why = Signal.MISSING_KEY, f"{name_of(path)} is missing; it is set in {self._all_others}"
+            if keys == [block] and len(self.tally(block)) == 1:
                 why += f", to {usual.text}"
             if keys == [block] and few and (companion := self._companion(subject, block)):
-                signal, why = Signal.MISSING_COMPANION, f"{why}, next to {_label(companion.path)}"
-            yield Oddity(signal, tuple(keys), path, subject.line(*path), f"{why}.", self.others, related)
+                signal, why = Signal.MISSING_COMPANION, f"{why}, next to {name_of(companion.path)}"
+            line, weight = subject.line(*path), 1.1 if self.others >= 6 else 1
+            yield Oddity(signal, tuple(keys), path, line, f"{why}.", self.others, related, weight=weight)
         for block, keys in stray.items():
             path, line = self._own_block(subject, block, keys)
-            why = f"{_label(path)} is set here, and in none of its {count(self.others, 'sibling')}."
+            why = f"{name_of(path)} is set here, and in none of its {count(self.others, 'sibling')}."
             yield Oddity(Signal.STRAY_KEY, tuple(keys), path, line, why, self.others)
 
     @staticmethod
@@ -219,21 +221,21 @@ class Group:
             return {key for key in member.settings if key[:-1] == parent}
 
         own = names(subject)
-        shared = [k for k in own if self._held[k] > self.others and re.split(r"[-_]", k[-1])[:2] == words]
+        shared = [k for k in own if self.held[k] > self.others and re.split(r"[-_]", k[-1])[:2] == words]
         if shared and any(names(member) == own | {missing} for member in self.members):
             return subject.settings[min(shared)]
         return None
 
     def _stray_blocks(self, subject: Comparable) -> Iterator[Oddity]:
         by_block: dict[tuple[Key, Comparable], list[Key]] = {}
-        for key in subject.settings if len(self.members) >= 6 else ():
-            if self._held[key] == 2 and not varies_by_design(key):
-                by_block.setdefault((key[:-1], self._example(key, subject)[0]), []).append(key)
+        for key in subject.settings if len(self.members) >= 6 and isinstance(subject, Recipe) else ():
+            if self.held[key] == 2 and not varies_by_design(key):
+                by_block.setdefault((key[:-1], self.example(key, subject)[0]), []).append(key)
         for (_, sibling), keys in by_block.items():
             if len(keys) < 3:
                 continue
             first = subject.settings[keys[0]]
-            names = ", ".join(_label(subject.settings[key].path) for key in keys[:6]) + " and more" * (
+            names = ", ".join(name_of(subject.settings[key].path) for key in keys[:6]) + " and more" * (
                 len(keys) > 6
             )
             why = f"Only 2 of {len(self.members)} siblings set {names}."
@@ -250,12 +252,12 @@ class Group:
 
     # Values
 
-    @cached_property
+    @kept
     def _lone_holders(self) -> dict[Comparable, list[tuple[Key, str]]]:
         """The settings in which a member alone departs from what all the others have."""
         holders: dict[Comparable, list[tuple[Key, str]]] = {}
-        for key, held in self._held.items() if self.others >= 2 else ():
-            if held > self.others and len(tally := self._tally(key)) == 2:
+        for key, held in self.held.items() if self.others >= 2 else ():
+            if held > self.others and len(tally := self.tally(key)) == 2:
                 (usual, _), (rare, times) = tally.most_common()
                 if times == 1:
                     holder = next(m for m in self.members if m.settings[key].token == rare)
@@ -264,24 +266,24 @@ class Group:
 
     def _lone_values(self, subject: Comparable) -> Iterator[Oddity]:
         """Numbers are judged among close peers, where there are enough of them."""
-        peers = self._peers[peer_trait(subject)]
+        peers = self.peers(subject)
         for group in dict.fromkeys((self, peers)):
             for key, usual_token in group._lone_holders.get(subject, ()):
-                own, (sibling, usual) = subject.settings[key], group._example(key, subject, usual_token)
+                own, (sibling, usual) = subject.settings[key], group.example(key, subject, usual_token)
                 mine, theirs = number(own.value), number(usual.value)
-                signal, weight = Signal.LONE_VALUE, 1.3 if key in _NOT_TUNING else 1
-                if mine is not None and theirs is not None and key not in _NOT_TUNING:
-                    signal, weight = Signal.LONE_NUMBER, _weight_of(_gap(mine, theirs))
+                signal, weight = Signal.LONE_VALUE, 1.3 if key in NOT_TUNING else 1
+                if mine is not None and theirs is not None and key not in NOT_TUNING:
+                    signal, weight = Signal.LONE_NUMBER, _weight_of(gap_between(mine, theirs))
                 if group is not (peers if signal is Signal.LONE_NUMBER and peers.others >= 2 else self):
                     continue
                 others = (
                     group._all_others if group is self else group._all_others.replace("sibling", "close peer")
                 )
-                why = f"{_label(own.path)} is {own.text} here, and {usual.text} in {others}."
+                why = f"{name_of(own.path)} is {own.text} here, and {usual.text} in {others}."
                 related = ((sibling.file, usual.line),)
                 yield Oddity(signal, (key,), own.path, own.line, why, group.others, related, weight=weight)
 
-    @cached_property
+    @kept
     def _coverages(self) -> list[float]:
         return sorted(found for member in self.members if (found := _coverage(member)) is not None)
 
@@ -317,14 +319,14 @@ class Group:
         twin = member.settings.get(in_role(key, "prefill"))
         return twin if twin and twin.token == member.settings[key].token else None
 
-    def _numbers(self, key: Key, subject: Comparable) -> list[float]:
+    def numbers(self, key: Key, subject: Comparable) -> list[float]:
         """The other members' numbers, if every one of them has one."""
-        if self._held[key] <= self.others or self._tally(key)[subject.settings[key].token] > 1:
+        if self.held[key] <= self.others or self.tally(key)[subject.settings[key].token] > 1:
             return []
         found = [number(member.settings[key].value) for member in self.members if member is not subject]
         return [] if None in found else sorted(value for value in found if value is not None)
 
-    @cached_property
+    @kept
     def _twin_counts(self) -> Counter[Key]:
         return Counter(key for member in self.members for key in member.settings if self._twin(member, key))
 
@@ -336,11 +338,11 @@ class Group:
                 or not (twin := self._twin(subject, key))
             ):
                 continue
-            mine, theirs = number(own.value), self._numbers(key, subject)
+            mine, theirs = number(own.value), self.numbers(key, subject)
             # A value that is shared through an anchor equals prefill's on purpose.
             if mine is None or not theirs or twin.line == own.line:
                 continue
-            gap = min(_gap(mine, other) for other in theirs)
+            gap = min(gap_between(mine, other) for other in theirs)
             why = f"{own.text} is the same as prefill (line {twin.line}), as in no close peer: copied?"
             doubt = "" if gap > 4 else "it is near a peer's value"
             related = ((subject.file, twin.line),)
@@ -355,58 +357,6 @@ class Group:
                 doubt,
                 _weight_of(gap),
             )
-
-    def _outliers(self, subject: Comparable) -> Iterator[Oddity]:
-        for key, own in subject.settings.items() if self.others >= 3 else ():
-            mine = number(own.value)
-            if mine is None or not (theirs := self._numbers(key, subject)):
-                continue
-            low, high = theirs[0], theirs[-1]
-            nearest = low if mine < low else high
-            if low == high or low <= mine <= high:
-                continue
-            # Fractions lie close together, and sizes grow by doubling.
-            if low > 0 and high < 1 and 0 < mine <= 1:
-                far = abs(mine - nearest) > max(1.5 * (high - low), 0.05)
-            else:
-                far = _gap(mine, nearest) >= max(4, _gap(low, high))
-            if far:
-                why = f"{_label(own.path)} is {own.text} here, and from {low} to {high} in its close peers."
-                doubt = (
-                    "it follows the concurrency"
-                    if isinstance(mine, int) and self._leads(subject, mine > high)
-                    else ""
-                )
-                yield Oddity(Signal.OUTLIER, (key,), own.path, own.line, why, self.others, (), doubt)
-
-    def _leads(self, subject: Comparable, upwards: bool) -> bool:
-        """Whether no member has a higher concurrency, or a lower one."""
-        peaks = {m: max(m.concurrencies) for m in self.members if isinstance(m, Recipe) and m.concurrencies}
-        return subject in peaks and peaks[subject] == (max if upwards else min)(peaks.values())
-
-    def _minorities(self, subject: Comparable) -> Iterator[Oddity]:
-        for key, held in self._held.items() if self.others >= 2 else ():
-            own = subject.settings.get(key)
-            usual_token, times = self._tally(key).most_common(1)[0]
-            agreeing = (
-                held
-                if own is None
-                else max(len(self.members) - held, 0 if own.token == usual_token else times)
-            )
-            if agreeing * 2 <= len(self.members):
-                continue
-            most = f"{agreeing} of its {self.others} siblings"
-            if own is None:
-                path = self._example(key, subject)[1].path
-                line, why = subject.line(*path), f"{_label(path)} is missing; {most} set it."
-            elif held * 2 < len(self.members):
-                path, line, why = own.path, own.line, f"{most} do not set {_label(own.path)}."
-            else:
-                usual = self._example(key, subject, usual_token)[1]
-                path, line = own.path, own.line
-                why = f"{_label(path)} is {own.text} here, and {usual.text} in {most}."
-            weight = agreeing / self.others * (1.9 if key in _NOT_TUNING else 1)
-            yield Oddity(Signal.MINORITY, (key,), path, line, why, self.others, weight=weight)
 
 
 def _near_miss(typed: Key, meant: Key) -> bool:

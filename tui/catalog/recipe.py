@@ -3,13 +3,13 @@
 import posixpath
 import re
 from fnmatch import fnmatchcase
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import yaml
 
 from tui import yamlfile
 from tui.catalog import variants
+from tui.catalog.kept import kept
 from tui.catalog.setting import Comparable, Key, Setting
 from tui.catalog.topology import Topology, Workers
 from tui.catalog.values import boolean, canonical, concurrencies, embedded_json, integer, mapping, token
@@ -73,7 +73,7 @@ class Recipe(Comparable):
     def line(self, *path: str) -> int:
         return yamlfile.line_of(self.value, path, self.first_line)
 
-    @cached_property
+    @kept
     def settings(self) -> dict[Key, Setting]:
         settings: dict[Key, Setting] = {}
         _flatten(self.value, (), (), self.first_line, settings)
@@ -86,7 +86,7 @@ class Recipe(Comparable):
         copy: dict[str, Any] = yamlfile.plain_copy(self.value)
         return copy
 
-    @cached_property
+    @kept
     def engine(self) -> str | None:
         """sglang, vllm or trtllm."""
         backend = mapping(self.get("backend"))
@@ -95,7 +95,7 @@ class Recipe(Comparable):
             return declared
         return next((engine for engine in ENGINES if f"{engine}_config" in backend), None)
 
-    @cached_property
+    @kept
     def roles(self) -> tuple[str, ...]:
         """The roles that get workers: prefill and decode, or aggregated."""
         resources = mapping(self.get("resources"))
@@ -155,7 +155,7 @@ class Recipe(Comparable):
             return ranks if self.enabled(role, "enable-expert-parallel") else 1
         return self.size(role, "moe-expert-parallel-size" if self.engine == "trtllm" else "ep") or 1
 
-    @cached_property
+    @kept
     def speculative(self) -> bool:
         engine = mapping(self.get("backend", f"{self.engine}_config"))
         return any(
@@ -174,12 +174,12 @@ class Recipe(Comparable):
         """Input and output sequence length."""
         return integer(self.get("benchmark", "isl")), integer(self.get("benchmark", "osl"))
 
-    @cached_property
+    @kept
     def concurrencies(self) -> tuple[int, ...]:
         """Empty where the master supplies them."""
         return concurrencies(self.get(*CONCURRENCIES))
 
-    @cached_property
+    @kept
     def capacity(self) -> Capacity | None:
         role = self.generating_role
         key = self.flag_key(role, _CAP_FLAGS.get(self.engine or "", ""))
@@ -194,7 +194,7 @@ class Recipe(Comparable):
         workers = self._workers(role).workers or 1
         return Capacity(each * workers * ranks, cap, key, role, workers, ranks)
 
-    @cached_property
+    @kept
     def topology(self) -> Topology:
         roles = tuple(map(self._workers, self.roles))
         nodes = sum(workers.nodes or 0 for workers in roles)

@@ -1,10 +1,13 @@
 """What a job runs: where its `CONFIG_FILE` leads, or which script stands in for a recipe."""
 
 import posixpath
+import re
+from collections.abc import Iterator
 from enum import Enum
+from itertools import chain
 from typing import NamedTuple
 
-from tui.catalog.files import Files
+from tui.catalog.files import Files, decode
 from tui.catalog.layout import MIRROR
 from tui.catalog.recipe import Recipe, RecipeFile, parse_recipes, split_selector
 from tui.catalog.script import Script
@@ -13,6 +16,9 @@ from tui.errors import FileError
 from tui.text import did_you_mean
 
 _LLM_D = "benchmarks/multi_node/llm-d-recipes"
+
+
+_COPY = re.compile(r"""srt-slurm-recipes/([\w./-]{1,300})["']?[ \\\n]+["']?(recipes/[\w./-]+)""")
 
 
 class Status(Enum):
@@ -52,7 +58,7 @@ def resolve(written: str, here: Files, srt_slurm: Files | None) -> Reference:
         return Reference(Status.DANGLING, f"{name} leads out of the checkout", written)
     mirrored = f"{MIRROR}/{path.removeprefix('recipes/')}"
     places = [mirrored, path] if "/" in path else [f"{_LLM_D}/{path}", mirrored, path]
-    for place in places:
+    for place in chain(places, _renamed(path, here)):
         if found := here.parsed(place, parse_recipes):
             return select(found, selector)._replace(written=written)
     ref = srt_slurm and (srt_slurm.source.ref or "its working tree")
@@ -66,6 +72,19 @@ def resolve(written: str, here: Files, srt_slurm: Files | None) -> Reference:
     # Launchers pin assorted refs of srt-slurm, so absence from one of them proves nothing.
     why = f"not in srt-slurm at {ref}" if ref else "name an srt-slurm clone in the settings to read it"
     return Reference(Status.EXTERNAL, f"external, unchecked: {why}", written)
+
+
+def _renamed(path: str, here: Files) -> Iterator[str]:
+    """Where `path` comes from if a launcher copies a folder of the mirror to it under another name."""
+    for launcher in here.source.files("runners"):
+        copies = here.parsed(launcher, _copies)
+        for source, target in copies if isinstance(copies, list) else ():
+            if path.startswith(f"{target}/"):
+                yield f"{MIRROR}/{source}{path.removeprefix(target)}"
+
+
+def _copies(data: bytes, _: str) -> list[tuple[str, str]]:
+    return [(source.rstrip("/."), target.rstrip("/")) for source, target in _COPY.findall(decode(data))]
 
 
 _HERE = Reference(Status.HERE, "in this checkout")

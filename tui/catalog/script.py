@@ -3,10 +3,10 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import cached_property
 
 from tui import yamlfile
 from tui.catalog.files import decode
+from tui.catalog.kept import kept
 from tui.catalog.master import Job
 from tui.catalog.setting import Comparable, Key, Setting
 from tui.catalog.values import canonical, number, token
@@ -48,14 +48,14 @@ class Script(Comparable):
     def title(self) -> str:
         return posixpath.splitext(posixpath.basename(self.file))[0]
 
-    @cached_property
+    @kept
     def engine(self) -> str | None:
         return next((engine for engine, command in _ENGINES.items() if re.search(command, self.text)), None)
 
     def line(self, *path: str) -> int:
         return next((s.line for s in self.settings.values() if s.path[0] in path[:1]), 1)
 
-    @cached_property
+    @kept
     def settings(self) -> dict[Key, Setting]:
         found: dict[Key, dict[str, Setting]] = {}
         for path, text, line in _read(self.text):

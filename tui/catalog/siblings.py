@@ -36,7 +36,7 @@ def _home(recipe: Recipe) -> str:
 def _traits(subject: Subject) -> tuple[object, ...]:
     if isinstance(subject, Script):
         model, precision, *_ = *subject.title.split("_"), ""
-        return subject.engine, model, precision, subject.title.endswith("_mtp")
+        return subject.engine, model, "_mi" in subject.title, subject.title.endswith("_mtp"), precision
     gpu, container = subject.get("resources", "gpu_type"), subject.get("model", "container")
     image = token(container).replace("#", "/")
     return (
@@ -92,8 +92,8 @@ def _members(catalog: Catalog, subject: Subject, scope: Scope) -> list[Subject]:
     if scope in (Scope.KEY, Scope.DIRECTORY):
         return others
     if isinstance(subject, Script):
-        # A script's family serves one model with one engine; close peers share precision and MTP too.
-        shared = 2 if scope is Scope.FAMILY else None
+        # A script's family shares engine, model and GPU vendor; close peers share MTP or its absence too.
+        shared = 3 if scope is Scope.FAMILY else 4
         return [other for other in others if _traits(other)[:shared] == _traits(subject)[:shared]]
     family = families([subject, *(other for other in others if isinstance(other, Recipe))])[0][1:]
     return [other for other in family if scope is Scope.FAMILY or peer_trait(other) == peer_trait(subject)]

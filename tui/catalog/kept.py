@@ -1,0 +1,18 @@
+"""A lazy attribute for objects that the UI's thread and a worker share."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class kept(Generic[T]):
+    """Like `cached_property`, but no thread waits for another, and the first result is the one all see."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, instance: object, owner: type | None = None) -> T:
+        value: T = vars(instance).setdefault(self._compute.__name__, self._compute(instance))
+        return value

@@ -1,0 +1,142 @@
+"""The work of `sweeptop diff`: finds the recipes that the user names, and prints the diff."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from tui.catalog import diff as diffs
+from tui.catalog.catalog import SRT_PREFIX, Catalog
+from tui.catalog.diff import Diff
+from tui.catalog.recipe import Recipe, split_selector
+from tui.catalog.reference import Status, select
+from tui.catalog.siblings import Scope, Subject
+from tui.cli.catalog import open_catalog
+from tui.cli.common import Options, print_json, print_table, say
+from tui.errors import SweeptopError
+from tui.text import did_you_mean, shown
+
+_ABSENT = "–"
+
+
+def run_diff(
+    options: Options, recipe: str, others: tuple[str, ...], *, ref: str | None, scope: str | None, roles: bool
+) -> None:
+    catalog = _catalog_for(options, recipe)
+    subject, *more = _find(catalog, recipe)
+    if others:
+        result = diffs.compare(
+            subject, [*more, *(found for other in others for found in _find(catalog, other))]
+        )
+    elif ref is not None:
+        result = diffs.diff_ref(subject, catalog.at(ref, of=subject.file))
+    elif roles:
+        if not isinstance(subject, Recipe):
+            raise SweeptopError(f"{subject.name} is a script, which has no prefill and decode to compare.")
+        result = diffs.diff_roles(subject)
+    else:
+        result = diffs.diff_siblings(catalog, subject, Scope[scope.upper()] if scope else None)
+    if options.as_json:
+        print_json(_diff_json(result))
+    else:
+        _print_diff(result)
+
+
+def _catalog_for(options: Options, name: str) -> Catalog:
+    """The checkout of the options, unless `name` is a file outside it: then that file's own."""
+    file = Path(split_selector(name)[0]).expanduser().absolute()
+    if not os.path.isfile(file):
+        return open_catalog(options)
+    named = options.repo_option or options.settings.repo
+    if named and file.parent.resolve().is_relative_to(options.repo.resolve()):
+        return open_catalog(options)
+    return Catalog.around(file, options.settings.srt_slurm)
+
+
+def _find(catalog: Catalog, name: str) -> list[Subject]:
+    """By a path from here or from the checkout's root, or as a master's CONFIG_FILE names it."""
+    path, selector = split_selector(name)
+    given = Path(path).expanduser().absolute()
+    if os.path.isfile(given):
+        folder = given.parent.resolve()
+        if not folder.is_relative_to(catalog.root):
+            catalog = Catalog.around(given, absolute_names=True)
+        path = catalog.name_of(folder / given.name)
+    path = os.path.normpath(path)
+    if path.endswith(".sh") and (script := catalog.script(path)):
+        return [script]
+    found = catalog.recipe_file(path)
+    reference = select(found, selector) if found else catalog.resolve(name.removeprefix(SRT_PREFIX))
+    if reference.recipes:
+        return list(reference.recipes)
+    if found or reference.status is not Status.EXTERNAL:
+        raise SweeptopError(reference.note)
+    if os.path.isdir(given):
+        raise SweeptopError(f"{name} is a directory. Name one of its recipes; the others are its siblings.")
+    hint = did_you_mean(path, catalog.files_in(os.path.dirname(path)))
+    raise SweeptopError(f"{name} is not a file, from here or from {catalog.root}.{hint}")
+
+
+def _diff_json(result: Diff) -> dict[str, object]:
+    rows = [
+        {
+            "path": [shown(step) for step in row.path],
+            "values": [cell.value if cell else None for cell in row.cells],
+            "lines": [cell.line if cell else None for cell in row.cells],
+            "odd": row.odd,
+            "why": row.why,
+        }
+        for row in result.rows
+    ]
+    return {"recipes": [column.name for column in result.columns], "rows": rows, "equal": result.equal}
+
+
+def _print_diff(result: Diff) -> None:
+    say(f"{result.columns[0].name}\n{result.summary}\n")
+    if len(result.columns) == 1:
+        say("It has no siblings here. Name other recipes after it, or compare it with a git ref: --ref.")
+        return
+    if not result.rows:
+        say("No setting differs.")
+        return
+    odd = {row.why: row for row in reversed(result.rows) if row.odd}
+    for row in reversed(odd.values()):
+        about = row.section if row.path[-1] in row.why else f"{row.section} {row.label}".strip()
+        say(f"! line {row.line}{about and f' ({about})'}: {row.why}")
+    table = [["", *(column.short for column in result.columns)]]
+    section = None
+    for row in result.rows:
+        if row.section != section and (row.section or section):
+            table.append([row.section or "top level", *("" for _ in row.cells)])
+        section = row.section
+        texts = _clipped([cell.text if cell else _ABSENT for cell in row.cells])
+        table.append([f"{'!' if row.odd else ' '} {row.label}", *texts])
+    if odd:
+        say()
+    _print_in_bands(table)
+
+
+def _clipped(texts: list[str], width: int = 32) -> list[str]:
+    """Long values lose the start that they all share first, and then their end."""
+    if max(map(len, texts)) > width:
+        distinct = set(texts) - {_ABSENT}
+        shared = (
+            next((at for at, each in enumerate(zip(*distinct, strict=False)) if len(set(each)) > 1), 0) - 6
+        )
+        texts = [f"…{text[shared:]}" if shared > 1 and text != _ABSENT else text for text in texts]
+    return [text if len(text) <= width else f"{text[: width - 1]}…" for text in texts]
+
+
+def _print_in_bands(table: list[list[str]]) -> None:
+    """On a terminal, columns that do not fit go into a further table, beside the subject again."""
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else float("inf")
+    widths = [max(map(len, column)) + 2 for column in zip(*table, strict=True)]
+    bands = [[0, 1, 2]]
+    for column in range(3, len(widths)):
+        if sum(widths[at] for at in (*bands[-1], column)) > room:
+            bands.append([0, 1])
+        bands[-1].append(column)
+    for band in bands:
+        if band is not bands[0]:
+            say()
+        print_table([[row[at] for at in band] for row in table])
