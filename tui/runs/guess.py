@@ -1,0 +1,75 @@
+"""Which job of the checkout a job started elsewhere is. Slurm's name for it seldom says."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+
+from tui import yamlfile
+from tui.catalog.catalog import Catalog
+from tui.catalog.master import Job
+from tui.catalog.recipe import CONCURRENCIES, Recipe
+from tui.cluster.errors import RemoteError
+from tui.cluster.link import Link
+from tui.errors import FileError
+from tui.runs.board import Guess, Run
+from tui.runs.roots import log_directory
+from tui.runs.tasks import task_of
+
+# Launchers rename a recipe and edit a few limits, so even the right one is not equal.
+_ALIKE = 0.8
+
+
+def recipe_as_run(link: Link, run: Run) -> Recipe | None:
+    """The copy that srtctl keeps beside a job's logs."""
+    logs = next(filter(None, map(log_directory, run.job.outputs if run.job else ())), None)
+    if logs is None:
+        return None
+    above = posixpath.dirname(logs)
+    with suppress(RemoteError, FileError):
+        for entry in link.list(f"{above}/config_*.yaml", f"{above}/config.yaml", f"{logs}/config.yaml"):
+            value = yamlfile.parse(link.read(entry.path), entry.path).value
+            if isinstance(value, yamlfile.Map) and "base" not in value:
+                return Recipe(entry.path, None, value)
+    return None
+
+
+def guess(catalog: Catalog, run: Run, ran: Recipe | None, key: str | None = None) -> Guess | None:
+    """With `key`, the best of that key's jobs, however unlike."""
+    concs = {point.conc for point in run.points} | set(ran.concurrencies if ran else ())
+
+    def overlap(job: Job) -> int:
+        return len(concs.intersection(job.concurrencies))
+
+    jobs = catalog.key(key).jobs if key else catalog.jobs
+    likeness = _likeness(catalog, jobs, ran) if ran else {}
+    best = max(likeness, key=lambda job: (likeness[job], overlap(job)), default=None)
+    if best and (key or likeness[best] >= _ALIKE):
+        task = task_of(catalog, best)
+        return Guess(task, f"{likeness[best]:.0%} of its recipe's settings equal those of {task.recipe_name}")
+    name = run.job.name if run.job else ""
+    named = [each for each in catalog.keys if each in name and re.search(rf"(?<!\w){re.escape(each)}", name)]
+    if not key and not named:
+        return None
+    best = max(catalog.key(key or max(named, key=len)).jobs, key=overlap, default=None)
+    why = "the key was given" if key else "its name holds the key"
+    if best and overlap(best):
+        why += ", and its concurrency fits"
+    return Guess(task_of(catalog, best), why) if best else None
+
+
+def _likeness(catalog: Catalog, jobs: Iterable[Job], ran: Recipe) -> dict[Job, float]:
+    def facts(recipe: Recipe) -> set[object]:
+        ignored = (("name",), CONCURRENCIES)
+        return {(key, setting.token) for key, setting in recipe.settings.items() if key not in ignored}
+
+    theirs = facts(ran)
+    scores: dict[str, float] = {}
+    found = {}
+    for job in jobs:
+        if job.multinode and (recipe := catalog.reference(job).recipe):
+            if recipe.name not in scores:
+                ours = facts(recipe)
+                scores[recipe.name] = len(ours & theirs) / max(1, len(ours | theirs))
+            found[job] = scores[recipe.name]
+    return found

@@ -1,0 +1,121 @@
+"""What is stored about a run. Every later release must open these files, so fields are only ever added."""
+
+from typing import Any, Literal
+
+from msgspec import Struct, field
+
+from tui.diagnosis.model import Gpus, Snapshot
+
+VERSION = 1
+
+Method = Literal["script", "srtctl", "runner", "elsewhere"]
+
+
+class Change(Struct, frozen=True):
+    """One value that differs from the checkout's, as text without secrets. None is absent."""
+
+    path: str
+    before: str | None
+    after: str | None
+    inherited: bool = False  # made for an earlier attempt
+
+    @property
+    def words(self) -> str:
+        before, after = ("(absent)" if text is None else text or '""' for text in (self.before, self.after))
+        return f"{self.path}: {before} → {after}{' (as in the attempt before)' * self.inherited}"
+
+
+class Task(Struct, frozen=True, omit_defaults=True):
+    """What a run is an attempt at: one job of a config key, narrowed and changed."""
+
+    key: str
+    job: int  # counts from 0 in the key's expansion
+    label: str  # such as "2P1D DEP8"
+    scenario: str  # such as "8k1k"
+    row: dict[str, Any]  # the job with upstream's fields
+    concs: tuple[int, ...]
+    nodes: int
+    gpus: Gpus
+    recipe_name: str | None = None
+    recipe_file: str | None = None  # in the checkout; None for one that lives only in srt-slurm
+    recipe: dict[str, Any] | None = None  # resolved
+    evaluate: bool = False
+    variables: dict[str, str] = {}  # those that were changed
+    time_limit: int | None = None  # seconds, if changed
+    exclude: str = ""  # a Slurm node list
+    changes: tuple[Change, ...] = ()
+    checkout: str = ""
+    commit: str | None = None
+    dirty: bool = False  # with uncommitted edits
+
+
+class Record(Struct, frozen=True):
+    """What was launched. Written once, before anything is submitted, and without secrets."""
+
+    id: str
+    cluster: str
+    method: Method
+    created: float
+    task: Task | None = None  # None for a job started elsewhere, until its key is confirmed
+    scheduler: Literal["slurm", "none"] = "slurm"
+    tag: str = ""  # unique, and in the name of each job of the run
+    directory: str = ""  # on the cluster
+    command: str = ""
+    previous: str | None = None  # the attempt before
+    fail_fast: str | None = None  # shared by the runs that are cancelled when one of them fails
+    job_id: str | None = None  # of a job started elsewhere
+    version: int = VERSION
+
+
+class Allocation(Struct, frozen=True, omit_defaults=True):
+    """A Slurm job or array task, as last seen."""
+
+    id: str
+    state: str  # Slurm's word, or GONE once Slurm no longer knows the job
+    live: bool
+    name: str = ""
+    reason: str = ""  # in words: why it waits, or how its script ended
+    never_starts: bool = False
+    started: float | None = None
+    ended: float | None = None
+    time_limit: int | None = None  # seconds
+    nodes: tuple[str, ...] = ()
+    gpus: int | None = None
+    restarts: int = 0
+    workdir: str = ""
+    outputs: tuple[str, ...] = ()  # where its stdout and stderr go
+
+
+class Receipt(Struct, frozen=True, omit_defaults=True):
+    """What the keeper on the cluster says of the command that it was given."""
+
+    phase: Literal["unclaimed", "abandoned", "running", "lost", "ended"] = "unclaimed"
+    pid: int | None = None
+    started: float | None = None
+    ended: float | None = None
+    exit: int | None = None  # negative for a signal
+    stopped: Literal["cancelled", "time-limit"] | None = None
+    jobs: tuple[str, ...] = ()
+    states: dict[str, str] = {}  # of a launcher's jobs when it exited
+    output_dir: str | None = None  # as srtctl announced it
+    output: str = ""  # its last words, if it failed
+
+
+class LogFile(Struct, frozen=True):
+    name: str  # as causes name it
+    path: str  # on the cluster
+    size: int
+    modified: float
+
+
+class Status(Struct, frozen=True):
+    """The latest that is known of a run. Kept apart from its record, and replaced whole."""
+
+    diagnosis: Snapshot = field(default_factory=Snapshot)  # its state is the run's
+    receipt: Receipt = field(default_factory=Receipt)
+    jobs: tuple[Allocation, ...] = ()
+    files: tuple[LogFile, ...] = ()
+    note: str = ""  # why there is no job, or no outcome
+    ended: float | None = None  # set once the logs have been read to their end
+    settled: bool = False  # and read again, after shared storage had time to show the last lines
+    version: int = VERSION

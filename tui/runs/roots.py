@@ -1,0 +1,65 @@
+"""Where the logs of a run are, and where they may move to."""
+
+import posixpath
+import re
+
+from tui.cluster.watch import Root
+from tui.runs.methods import workspace_of
+from tui.runs.model import Allocation, Receipt, Record
+
+_SWEEP_LOG = re.compile(r"(.*/logs)/sweep_[^/]*\.log|(.*/\d+_\d+[PA][^/]*)/log\.(?:out|err)", re.DOTALL)
+
+
+def roots_of(record: Record, receipt: Receipt, jobs: tuple[Allocation, ...]) -> list[Root]:
+    directory = record.directory
+    if record.method == "script":
+        return [Root(f"{directory}/logs")]
+    announced = [Root(f"{receipt.output_dir}/logs")] if receipt.output_dir else []
+    outputs = [Root(log_directory(path) or path) for job in jobs for path in job.outputs]
+    if record.method == "srtctl":
+        return _unique([*announced, *outputs])
+    if record.method == "runner":
+        workspace = workspace_of(directory)
+        moved = (
+            "srt-slurm*/outputs/*/logs",
+            "outputs/*/logs",
+            "LOGS",
+            "benchmark_logs",
+            "benchmark_artifacts",
+        )
+        return _unique(
+            [
+                Root(f"{directory}/launcher.log"),
+                *announced,
+                *outputs,
+                *(Root(f"{workspace}/{name}") for name in moved),
+                *_single_node(workspace),
+                Root(f"{workspace}/*_{record.tag}*.json"),
+                Root(f"{workspace}/results*.json"),
+            ]
+        )
+    # A CI runner's jobs have no output file, and share a workspace that the next one wipes.
+    allocations = [job for job in jobs if job.live and job.started and not job.outputs and is_ci(job)]
+    return _unique([*outputs, *(root for job in allocations for root in _ci_workspace(job))])
+
+
+def log_directory(output: str) -> str | None:
+    """srt-slurm's directory of logs, if `output` is the sweep log in it."""
+    found = _SWEEP_LOG.fullmatch(output)
+    return found[1] or found[2] if found else None
+
+
+def _single_node(workspace: str) -> list[Root]:
+    return [Root(f"{workspace}/server.log"), Root(f"{workspace}/results", "results/")]
+
+
+def is_ci(job: Allocation) -> bool:
+    return posixpath.isabs(job.workdir) and re.fullmatch(r"[\w-]+_\d+", job.name) is not None
+
+
+def _ci_workspace(job: Allocation) -> list[Root]:
+    return [*_single_node(job.workdir), Root(f"{job.workdir}/*_{job.name}*.json")]
+
+
+def _unique(roots: list[Root]) -> list[Root]:
+    return list(dict.fromkeys(roots))

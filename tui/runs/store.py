@@ -1,0 +1,137 @@
+"""Run records on disk, shared without locks by every copy of sweeptop on one home directory.
+
+ID.json          the record
+ID.status.json   the latest status
+ID.outcome.json  a final status with a known outcome. It is read first, so nothing unknown replaces it
+ID.hidden        the run is off the board
+"""
+
+import os
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from tui import paths
+from tui.errors import SweeptopError
+from tui.runs.model import VERSION, Record, Status
+
+T = TypeVar("T", Record, Status)
+
+_SUFFIXES = (".json", ".status.json", ".outcome.json", ".hidden")
+
+
+class Unreadable(SweeptopError):
+    """One file of the store is corrupt or too new. The others are not affected."""
+
+
+class Listing(NamedTuple):
+    shown: frozenset[str]
+    hidden: frozenset[str]
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+def is_outcome(status: Status) -> bool:
+    """Final and known. A run without a job is not: its job may yet turn up."""
+    had_job = bool(status.jobs or status.receipt.jobs or status.files)
+    return status.ended is not None and status.diagnosis.state != "unknown" and had_job
+
+
+class Store:
+    def __init__(self) -> None:
+        self.directory = paths.state_dir() / "runs"
+
+    def listing(self) -> Listing:
+        try:
+            names = [name.partition(".") for name in os.listdir(self.directory)]
+        except (FileNotFoundError, NotADirectoryError):
+            names = []
+        except OSError as error:
+            raise SweeptopError(
+                f"The records in {self.directory} cannot be read: {error.strerror}."
+            ) from error
+        records = frozenset(run for run, _, kind in names if run and kind == "json")
+        hidden = records.intersection(run for run, _, kind in names if kind == "hidden")
+        return Listing(records - hidden, hidden)
+
+    def record(self, run_id: str) -> Record:
+        record = self._read(f"{run_id}.json", Record)
+        if record is None or record.id != run_id:
+            raise Unreadable(f"{self.directory / run_id}.json is not the record of run {run_id}. Delete it.")
+        return record
+
+    def outcome(self, run_id: str) -> Status | None:
+        return self._read(f"{run_id}.outcome.json", Status)
+
+    def status(self, run_id: str, report: Callable[[str], None]) -> Status | None:
+        """One that cannot be read is reported and passed over: the cluster may still know."""
+        for kind in ("outcome", "status"):
+            try:
+                if status := self._read(f"{run_id}.{kind}.json", Status):
+                    return status
+            except Unreadable as error:
+                report(str(error))
+        return None
+
+    def create(self, record: Record) -> bool:
+        """False if a run has this id already."""
+        return self._write(f"{record.id}.json", msgspec.json.encode(record), exclusive=True)
+
+    def identify(self, record: Record) -> None:
+        """Rewrites the record of a job started elsewhere, whose key has been confirmed."""
+        self._write(f"{record.id}.json", msgspec.json.encode(record))
+
+    def save(self, run_id: str, status: Status) -> None:
+        self._write(
+            f"{run_id}.{'outcome' if is_outcome(status) else 'status'}.json", msgspec.json.encode(status)
+        )
+
+    def reopen(self, run_id: str) -> None:
+        """For a job that was requeued after it had ended."""
+        with suppress(OSError):
+            (self.directory / f"{run_id}.outcome.json").unlink()
+
+    def hide(self, run_id: str) -> None:
+        self._write(f"{run_id}.hidden", b"")
+
+    def delete(self, run_id: str) -> None:
+        for suffix in _SUFFIXES:
+            with suppress(OSError):
+                (self.directory / f"{run_id}{suffix}").unlink()
+
+    def _read(self, name: str, shape: type[T]) -> T | None:
+        path = self.directory / name
+        try:
+            data = path.read_bytes()
+            if msgspec.json.decode(data, type=_Versioned).version > VERSION:
+                raise Unreadable(f"{path} was written by a newer sweeptop. Upgrade to see it.")
+            return msgspec.json.decode(data, type=shape)
+        except FileNotFoundError:
+            return None
+        except (OSError, ValueError, RecursionError, msgspec.MsgspecError) as error:
+            raise Unreadable(f"{path} cannot be read ({error}). Mend it or delete it.") from error
+
+    def _write(self, name: str, data: bytes, *, exclusive: bool = False) -> bool:
+        """A reader sees the old file or the new one, never part of one."""
+        try:
+            self.directory.mkdir(parents=True, exist_ok=True)
+            handle, partial = tempfile.mkstemp(dir=self.directory, prefix=".")
+            try:
+                with open(handle, "wb") as file:
+                    file.write(data)
+                (os.link if exclusive else os.replace)(partial, self.directory / name)
+            except FileExistsError:
+                return False
+            finally:
+                Path(partial).unlink(missing_ok=True)
+        except OSError as error:
+            raise SweeptopError(
+                f"Cannot write to {self.directory}: {error.strerror}. Free some space, or set XDG_STATE_HOME."
+            ) from error
+        return True
