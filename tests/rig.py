@@ -2,13 +2,15 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.support import need
+from tests.support import need, wait_until
+from tui.settings import Cluster
 
 SCRIPT = Path(__file__).with_name("slurm-rig")
 
@@ -37,6 +39,56 @@ class Rig:
 
     def pid(self, daemon):
         return int((self.dir / "pids" / daemon).read_text().split()[0])
+
+    def cluster(self, host="rig", **settings):
+        return Cluster(**{"host": host, "ssh_config": str(self.ssh_config), **settings})
+
+    def sessions(self):
+        """The sshd processes that serve this rig's connections."""
+        listed = subprocess.run(["ps", "-e", "-o", "pid=,ppid=,comm="], capture_output=True, text=True).stdout
+        rows = [line.split(maxsplit=2) for line in listed.splitlines()]
+        found = [self.pid("sshd")]
+        for parent in found:
+            found += [int(pid) for pid, ppid, name in rows if int(ppid) == parent and name.startswith("sshd")]
+        return found[1:]
+
+    def signal_sessions(self, number):
+        """SIGKILL cuts every connection, and SIGSTOP freezes it. Returns the processes that got it."""
+        sessions = self.sessions()
+        for pid in sessions:
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
+        return sessions
+
+    def processes(self, word):
+        """The pids of what was started through this rig, and has `word` on its command line."""
+        found = []
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if word.encode() in (process / "cmdline").read_bytes() and (
+                    f"SLURM_RIG_OWNER={self.dir}\0".encode() in (process / "environ").read_bytes()
+                ):
+                    found.append(int(process.name))
+        return found
+
+    def configure_sshd(self, *lines):
+        """Adds settings, which hold for new connections."""
+        config, log = self.dir / "sshd_config", self.dir / "log" / "sshd.out"
+        config.write_text("\n".join([*lines, config.read_text()]))
+        starts = log.read_text().count("Server listening")
+        os.kill(self.pid("sshd"), signal.SIGHUP)
+        wait_until(lambda: log.read_text().count("Server listening") > starts, "sshd to listen again")
+
+    def logins(self):
+        return (self.dir / "log" / "sshd.out").read_text().count("Accepted publickey")
+
+    @contextmanager
+    def hung_controller(self):
+        os.kill(self.pid("slurmctld"), signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.kill(self.pid("slurmctld"), signal.SIGCONT)
 
 
 @contextmanager

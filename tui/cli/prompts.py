@@ -1,7 +1,10 @@
 """Puts a login's questions on the terminal."""
 
+import atexit
 import sys
+import termios
 import threading
+from functools import partial
 
 import click
 
@@ -20,6 +23,9 @@ def terminal_ask() -> Ask | None:
 def _ask(question: Question) -> str | None:
     text = f"[{question.host}] {plain(question.text).rstrip().removesuffix(':')}"
     with _terminal:
+        # Ctrl+C ends the main thread while this one still waits, with the echo switched off.
+        restore = partial(termios.tcsetattr, sys.stdin, termios.TCSANOW, termios.tcgetattr(sys.stdin))
+        atexit.register(restore)
         try:
             if question.kind == "host-key":
                 return "yes" if click.confirm(text, err=True) else None
@@ -27,3 +33,5 @@ def _ask(question: Question) -> str | None:
             return str(click.prompt(text, default="", show_default=False, hide_input=hidden, err=True))
         except click.Abort:
             return None
+        finally:
+            atexit.unregister(restore)

@@ -115,6 +115,7 @@ class Connection:
         except ConnectFailed:
             stream.close()
             raise
+        self.specs_sent: set[str] = set()
         self._name = name
         self._stream = stream
         self._wire = Wire(stream.recv, stream.sendall, received)

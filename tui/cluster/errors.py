@@ -32,7 +32,7 @@ class NoAccounting(SlurmError):
 
 
 class Refused(ActionFailed):
-    """Slurm turned a submit or a cancel down."""
+    """Slurm turned a cancel down."""
 
 
 class ConnectFailed(SweeptopError):

@@ -46,7 +46,7 @@ class Job:
     workdir: str = ""
     stdout: str = ""  # absolute, with `*` for what is not known; empty without a file, and from sacct
     stderr: str = ""  # only where it differs
-    command: str = ""  # the script; from sacct, the whole submit line
+    command: str = ""  # the batch script's path; sacct does not say
 
     @property
     def is_over(self) -> bool:
@@ -60,12 +60,6 @@ class Job:
     def array_id(self) -> str | None:
         parent, is_task, _ = self.id.partition("_")
         return parent if is_task else None
-
-    def has_tag(self, tag: str) -> bool:
-        # sacct keeps no comment at most sites, but it does keep the command line.
-        return bool(tag) and (
-            tag in (self.comment, self.wckey, self.name) or f" --comment={tag} " in f"{self.command} "
-        )
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The way to one cluster: commands, files, detached processes and watches, over one stream to one relay."""
+"""The way to one cluster: commands, files and watches, over one stream to one relay."""
 
 import io
 import logging
@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
-from typing import IO, Any, Literal
+from typing import IO, Any
 
 from tui.cluster.ask import Ask
 from tui.cluster.connection import Connection, transport
@@ -64,18 +64,6 @@ class Entry:
     size: int
     mtime: float
     is_dir: bool
-
-
-@dataclass(frozen=True)
-class Process:
-    """`absent` was never started. `elsewhere` was started on another login node, and has noted no end."""
-
-    state: Literal["absent", "running", "ended", "elsewhere"]
-    pid: int | None = None
-    host: str | None = None
-    started: float | None = None
-    ended: float | None = None
-    exit_code: int | None = None  # unknown after SIGKILL or a reboot
 
 
 class Link:
@@ -196,28 +184,6 @@ class Link:
     def read(self, path: str, offset: int = 0, length: int = 1 << 20) -> bytes:
         """A negative offset counts from the end."""
         return bytes(self.call("files.read", path=path, offset=offset, length=length)["data"])
-
-    def spawn(
-        self,
-        argv: Sequence[str],
-        *,
-        handle: str,
-        log: str,
-        env: Mapping[str, str] | None = None,
-        cwd: str | None = None,
-    ) -> Process:
-        """Starts a process that outlives the link, unless the file `handle` says it has been started."""
-        arguments = {"argv": list(argv), "handle": handle, "log": log, "env": dict(env or {}), "cwd": cwd}
-        return Process(**self.call("processes.spawn", timeout=TIMEOUT + _MARGIN, finish=True, **arguments))
-
-    def processes(self, handles: Sequence[str]) -> list[Process]:
-        reply = self.call("processes.describe", handles=list(handles))
-        return [Process(**process) for process in reply["processes"]]
-
-    def end(self, handle: str, grace: float = 10) -> Process:
-        """Sends TERM to the process's group, and KILL once the process has ended or `grace` has passed."""
-        reply = self.call("processes.end", timeout=grace + _MARGIN, finish=True, handle=handle, grace=grace)
-        return Process(**reply)
 
     def watch(
         self,

@@ -1,8 +1,7 @@
 """Slurm over a link. Each method is one command; how often to ask is the caller's choice."""
 
 import re
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from tui.cluster import slurmtext
@@ -13,7 +12,6 @@ from tui.cluster.slurmtext import Row
 
 T = TypeVar("T")
 
-SUBMIT_SECONDS = 120
 _FORMATS = {"SLURM_TIME_FORMAT": "%s", "SLURM_BITSTR_LEN": "0"}
 # The user's own defaults would silently hide jobs, or change what a cancel does.
 _USER_DEFAULTS = ("SQUEUE_", "SACCT_", "SINFO_", "SCANCEL_")
@@ -27,14 +25,7 @@ _UNANSWERED = re.compile(
 _NO_ACCOUNTING = re.compile(
     r"accounting storage is disabled|not running a supported accounting_storage", re.I
 )
-_CLOCK_SLACK = 600
 _IDS_AT_ONCE = 2000
-
-
-def may_have_submitted(done: Completed) -> bool:
-    """Whether a job may exist although `sbatch`, or a program that calls it, reported failure."""
-    killed = done.code < 0 or done.code in (124, 129, 130, 137, 143)
-    return done.timed_out or killed or _UNANSWERED.search(done.stderr + done.stdout) is not None
 
 
 class Slurm:
@@ -42,7 +33,6 @@ class Slurm:
 
     def __init__(self, link: Link) -> None:
         self._link = link
-        self._sacct_fields: tuple[str, ...] = (*slurmtext.SACCT_FIELDS, "SubmitLine")
         self._no_accounting: NoAccounting | None = None
 
     def queue(self) -> list[Job]:
@@ -58,49 +48,8 @@ class Slurm:
         return [
             job
             for at in range(0, len(wanted), _IDS_AT_ONCE)
-            for job in self._sacct("--jobs=" + ",".join(wanted[at : at + _IDS_AT_ONCE]))
+            for job in self._sacct(wanted[at : at + _IDS_AT_ONCE])
         ]
-
-    def find(self, tag: str, *, since: float, queue: Sequence[Job] | None = None) -> list[Job]:
-        """The jobs that carry `tag`, in the queue or else among those accounted since that time.
-
-        Finding none proves nothing yet: a controller that hung may still create the job.
-        """
-        if found := [job for job in (self.queue() if queue is None else queue) if job.has_tag(tag)]:
-            return found
-        minutes = int(max(0, time.time() - since) + _CLOCK_SLACK) // 60
-        try:
-            past = self._sacct(f"--user={self._link.facts().user}", f"--starttime=now-{minutes}minutes")
-        except NoAccounting:
-            return []
-        return [job for job in past if job.has_tag(tag)]
-
-    def submit(
-        self,
-        script: str,
-        options: Sequence[str] = (),
-        *,
-        tag: str,
-        env: Mapping[str, str] | None = None,
-        cwd: str | None = None,
-    ) -> str:
-        """Returns the id. After `Refused` or `NotSent` there is no job; after `OutcomeUnknown`, `find` it."""
-        # A requeue would otherwise truncate the log, and with it the evidence.
-        command = ["sbatch", "--parsable", "--open-mode=append", *options, f"--comment={tag}", script]
-        try:
-            done = self._link.run(command, env=env, cwd=cwd, timeout=SUBMIT_SECONDS, finish=True)
-        except RemoteError as error:
-            if error.errno is None:
-                raise OutcomeUnknown(str(error)) from None
-            raise Refused(f"Could not run sbatch on {error}. {self._see_doctor}") from None
-        if printed := re.findall(
-            r"^(?:Submitted batch job )?([0-9]+)(?:;\S+)?[ \r]*$", done.stdout, re.MULTILINE
-        ):
-            return str(printed[-1])
-        if done.ok or may_have_submitted(done):
-            said = "it printed no job id" if done.ok else done.complaint
-            raise OutcomeUnknown(f"sbatch on {self._link.name} may or may not have created the job: {said}")
-        raise Refused(f"sbatch on {self._link.name} refused the job: {done.complaint}")
 
     def cancel(self, ids: Sequence[str]) -> None:
         """scancel is silent about jobs that it cannot find: only the queue confirms a cancel."""
@@ -111,7 +60,7 @@ class Slurm:
         )
         if done.ok:
             return
-        if may_have_submitted(done):
+        if done.timed_out or done.code < 0 or _UNANSWERED.search(done.stderr):
             raise OutcomeUnknown(f"scancel on {self._link.name} got no answer: {done.complaint}")
         errors = [line for line in done.stderr.splitlines() if line.strip()]
         if not errors or not all(re.search("Invalid job id|already complet", line) for line in errors):
@@ -141,18 +90,15 @@ class Slurm:
         done = self._run([*command, "--noheader", "--Format=" + ",".join(f"{f}:{separator}" for f in fields)])
         return self._read(command[0], done, lambda: parse(slurmtext.rows(done.stdout, fields, separator)))
 
-    def _sacct(self, *selection: str) -> list[Job]:
+    def _sacct(self, ids: Sequence[str]) -> list[Job]:
         if self._no_accounting:
             raise NoAccounting(*self._no_accounting.args)
-        separator, fields = slurmtext.new_separator(), self._sacct_fields
+        separator, fields = slurmtext.new_separator(), slurmtext.SACCT_FIELDS
         shape = ["--noheader", "--parsable", f"--delimiter={separator}", "--format=" + ",".join(fields)]
-        done = self._run(["sacct", "--allocations", "--duplicates", *shape, *selection])
+        done = self._run(["sacct", "--allocations", "--duplicates", *shape, "--jobs=" + ",".join(ids)])
         if not done.ok and _NO_ACCOUNTING.search(done.stderr):
             self._no_accounting = NoAccounting(f"{self._link.name} keeps no accounting.")
             raise self._no_accounting
-        if not done.ok and "SubmitLine" in fields and "Invalid field" in done.stderr:
-            self._sacct_fields = slurmtext.SACCT_FIELDS  # before Slurm 21.08
-            return self._sacct(*selection)
         return self._read(
             "sacct", done, lambda: slurmtext.accounted_jobs(slurmtext.rows(done.stdout, fields, separator))
         )

@@ -37,7 +37,7 @@ MAX_HOSTS = 100_000
 _NOTHING = frozenset({"N/A", "n/a", "(null)", "None", "none", "Unknown", "None assigned"})
 _JOB_ID = re.compile(r"[0-9]+(?:\+[0-9]+|_[0-9]+|_\[[0-9][0-9,:-]*(?:%[0-9]+)?\])?")
 _DURATION = re.compile(r"(?:([0-9]+)-)?(?:([0-9]+):)?([0-9]+):([0-9]+)")
-_GPUS = re.compile(r"(?:gres[:/])?gpu(?::([^:=]+?))??(?::no_consume)?(?:[:=]([0-9]+))?")
+_GPUS = re.compile(r"(?:gres[:/])?gpu(?::([^:=]+))??(?:[:=]([0-9]+))?")
 _NOT_AN_ARRAY = "4294967294"
 
 
@@ -49,7 +49,8 @@ def new_separator() -> str:
 def rows(text: str, fields: Sequence[str], separator: str) -> list[Row]:
     """Every field, the last too, ends with `separator`. Raises ValueError for anything else."""
     *cells, rest = text.split(separator)
-    if len(cells) % len(fields) or "\x1f" in rest:
+    # A site's wrapper may print a notice, but a line that starts with a number is a job that we cannot read.
+    if len(cells) % len(fields) or "\x1f" in rest or re.search(r"^ *[0-9]", rest, re.MULTILINE):
         raise ValueError("its output is cut short or has another shape")
     found: list[Row] = []
     for at in range(0, len(cells), len(fields)):
@@ -112,7 +113,7 @@ def _numbers(ranges: str) -> list[str]:
 
 def gpus(resources: str) -> tuple[int, str]:
     """The count and type in `gpu:h100:8(S:0-1)`, `gres:gpu:2` or `cpu=4,gres/gpu=8,gres/gpu:h100=8`."""
-    found = [_GPUS.fullmatch(item) for item in re.sub(r"\([^)]*\)", "", resources).strip().split(",")]
+    found = [_GPUS.fullmatch(item) for item in re.sub(r":?\([^)]*\)", "", resources).strip().split(",")]
     counts = [(match[1] or "", int(match[2] or 1)) for match in found if match]
     total = sum(n for kind, n in counts if not kind) or sum(n for _, n in counts)
     return total, ",".join(kind for kind, _ in counts if kind)
@@ -228,7 +229,6 @@ def accounted_jobs(attempts: Iterable[Row]) -> list[Job]:
             limit=_limit(row["Timelimit"]),
             restarts=earlier.restarts + 1 if earlier and requeued else 0,
             workdir=row["WorkDir"],
-            command=row.get("SubmitLine") or (earlier.command if earlier and requeued else ""),
         )
     return list(jobs.values())
 

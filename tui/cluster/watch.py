@@ -1,5 +1,7 @@
 """Watching a run's files. The relay sends what its sieve lets through; the cursors are kept here."""
 
+import hashlib
+import json
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -131,7 +133,12 @@ class Watch:
         with self._lock:
             if not self._closed and connection is not self._connection:
                 self._connection = connection
-                connection.tell("follow.start", watch=self.id, spec=self._spec, cursors=self._cursors)
+                digest = hashlib.sha256(json.dumps(self._spec).encode()).hexdigest()
+                spec = None if digest in connection.specs_sent else self._spec
+                connection.specs_sent.add(digest)
+                connection.tell(
+                    "follow.start", watch=self.id, digest=digest, spec=spec, cursors=self._cursors
+                )
                 self._update()
 
     def deliver(self, connection: Connection, news: Message) -> None:

@@ -7,7 +7,7 @@ import subprocess
 import threading
 import time
 from contextlib import suppress
-from typing import IO, Any, Dict, List, Optional, Sequence
+from typing import IO, Dict, List, Optional
 
 from tui.cluster.remote import environment
 from tui.cluster.remote.ops import locate, native, operation, session
@@ -17,27 +17,21 @@ OUTPUT_BYTES = 64 * 1024 * 1024
 _LOOK_SECONDS = 0.1
 
 
-def start(
-    argv: List[str], env: Dict[str, str], cwd: Optional[str], unset: Sequence[str] = (), **streams: Any
-) -> "subprocess.Popen[bytes]":
-    """In a session of its own, so that it can be ended with all its children."""
-    directory = locate(cwd or ".")
-    os.stat(directory)  # Before 3.7, Popen blames the program for a missing directory.
-    return subprocess.Popen(
-        [os.path.expanduser(native(argv[0])), *map(native, argv[1:])],
-        env={**environment.build(env, unset), "PWD": directory},
-        cwd=directory,
-        start_new_session=True,
-        **streams,
-    )
-
-
 @operation
 def run(
     argv: List[str], stdin: bytes, env: Dict[str, str], unset: List[str], cwd: Optional[str], seconds: float
 ) -> Message:
-    pipe = subprocess.PIPE
-    process = start(argv, env, cwd, unset, stdin=pipe, stdout=pipe, stderr=pipe)
+    directory = locate(cwd or ".")
+    os.stat(directory)  # Before 3.7, Popen blames the program for a missing directory.
+    process = subprocess.Popen(
+        [os.path.expanduser(native(argv[0])), *map(native, argv[1:])],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env={**environment.build(env, unset), "PWD": directory},
+        cwd=directory,
+        start_new_session=True,  # so that it can be ended with all its children
+    )
     assert process.stdin and process.stdout and process.stderr
 
     def kill() -> None:

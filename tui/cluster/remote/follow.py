@@ -16,14 +16,15 @@ from tui.cluster.remote.wire import Message
 
 BUSY_TICK = 0.15
 IDLE_TICK = 0.5
-# A file is busy for this long after a change. A directory is listed once more within it, whatever its time
-# says, since that may be as coarse as a second.
+# For this long after a change, a file is read and a directory listed whatever its time says, since that may
+# be as coarse as a second.
 SETTLE_SECONDS = 2.0
 RESCAN_SECONDS = 30.0
 SIZES_SECONDS = 1.0
 MAX_FILES = 5000
 MAX_UNSEEN = 16
 _BATCH_ITEMS = 1000
+_PROMPT_BYTES = 1 << 20
 
 
 class _File:
@@ -34,18 +35,18 @@ class _File:
 
 
 class _Watch:
-    def __init__(self, number: int, spec: Any, cursors: Dict[str, Any]) -> None:
+    def __init__(self, number: int, sieve: Sieve, cursors: Dict[str, Any]) -> None:
         self._number = number
-        self._sieve = Sieve(spec)
+        self._sieve = sieve
         self._cursors = cursors
         self._roots: List[Tuple[str, str]] = []
         self._final = False
         self._request = 0
         self._files: Dict[str, _File] = {}
         self._directories: Dict[str, Stamp] = {}
-        self._next_scan = self._next_look = self._next_sizes = 0.0
+        self._settled_at = self._next_scan = self._next_look = self._next_sizes = 0.0
         self._changed: Set[str] = set()
-        # Files with more to read than one call takes. They get the time that is left over.
+        # Files with much to read. They get the time that is left over.
         self.backlog: OrderedDict[str, None] = OrderedDict()
         self._awaited: Set[str] = set()
         # Not yet told to the client.
@@ -66,21 +67,23 @@ class _Watch:
         """Reads what is new, if it is time to. Returns when to look again."""
         if now < self._next_look:
             return self._next_look
-        rescan = now >= self._next_scan
+        rescan = not self._settled_at < now < self._next_scan
         for name, file in self._files.items():
             current = stamp(file.path)
             if current != file.stamp:
                 file.stamp, file.busy_until = current, now + SETTLE_SECONDS
                 self._new_sizes = True
                 rescan = rescan or current is None
-            # The sieve holds an unfinished line back until a later read finds the file unchanged.
             if now < file.busy_until:
                 self._changed.add(name)
         if rescan or any(stamp(path) != known for path, known in self._directories.items()):
             self._scan(now)
         tick = BUSY_TICK if self._changed else IDLE_TICK
         for name in sorted(self._changed.difference(self.backlog)):
-            self._read(name)
+            if self._unread(name) > _PROMPT_BYTES:
+                self.backlog[name] = None
+            else:
+                self._read(name)
         self._changed.clear()
         self._tell(now)
         # On a common beat, so that one wake-up serves every watch.
@@ -110,10 +113,9 @@ class _Watch:
             self._awaited.discard(name)
             self.backlog.pop(name, None)
             self._new_names = True
-        if directories == self._directories:
-            self._next_scan = now + RESCAN_SECONDS
-        else:
-            self._next_scan = min(max(self._next_scan, now + IDLE_TICK), now + SETTLE_SECONDS)
+        if directories != self._directories:
+            self._settled_at = now + SETTLE_SECONDS
+        self._next_scan = now + RESCAN_SECONDS
         self._files, self._directories = files, directories
 
     def _candidates(self, directories: Dict[str, Stamp]) -> Iterator[Tuple[str, str]]:
@@ -129,6 +131,12 @@ class _Watch:
     def _enters(self, name: str) -> bool:
         return self._sieve.enters(portable(name))
 
+    def _unread(self, name: str) -> int:
+        current, cursor = self._files[name].stamp, self._cursors.get(name)
+        if not current or not self._sieve.is_log(name):
+            return 0
+        return int(current[0] - (cursor["offset"] if cursor else 0))
+
     def _read(self, name: str) -> None:
         path = self._files[name].path
         try:
@@ -138,10 +146,11 @@ class _Watch:
             self._files[name].stamp = None
             self._awaited.discard(name)
             return
-        self._cursors[name] = cursor
+        if cursor != self._cursors.get(name):
+            self._cursors[name] = cursor
+            self._moved.add(name)
         if more:
             self.backlog[name] = None
-            self._files[name].busy_until = time.monotonic() + SETTLE_SECONDS
         else:
             self._awaited.discard(name)
         if items:
@@ -150,8 +159,6 @@ class _Watch:
             self._owes_caught_up = True
             if sum(len(read[2]) for read in self._reads) >= _BATCH_ITEMS:
                 self._send({})
-        else:
-            self._moved.add(name)
 
     def _tell(self, now: float) -> None:
         news: Message = {}
@@ -187,6 +194,8 @@ def _send(number: int, **news: Any) -> None:
 
 # Only the follower's thread touches the watches; other threads leave it orders.
 _watches: Dict[int, _Watch] = {}
+_specs: Dict[str, Any] = {}
+_sieves: Dict[str, Sieve] = {}
 _orders: "queue.Queue[Tuple[int, Callable[[], object]]]" = queue.Queue()
 _room = Semaphore(MAX_UNSEEN)
 
@@ -228,13 +237,25 @@ def _catch_up() -> bool:
 
 
 @operation
-def start(watch: int, spec: Any, cursors: Dict[str, Any]) -> None:
-    _orders.put((watch, lambda: _watches.update({watch: _Watch(watch, spec, cursors)})))
+def start(watch: int, digest: str, spec: Any, cursors: Dict[str, Any]) -> None:
+    """Watches share a sieve; its spec comes with the first of them only."""
+    known = _specs.setdefault(digest, spec)
+
+    def begin() -> None:
+        if digest not in _sieves:
+            _sieves[digest] = Sieve(known)
+        _watches[watch] = _Watch(watch, _sieves[digest], cursors)
+
+    _orders.put((watch, begin))
 
 
 @operation
 def update(watch: int, roots: List[List[str]], final: bool, request: int) -> None:
-    _orders.put((watch, lambda: watch in _watches and _watches[watch].update(roots, final, request)))  # type: ignore[func-returns-value]
+    def change() -> None:
+        if watch in _watches:
+            _watches[watch].update(roots, final, request)
+
+    _orders.put((watch, change))
 
 
 @operation

@@ -136,5 +136,5 @@ class Wire:
             frames = frames or [(_BEAT, b"")]
             try:
                 self._send_all(b"".join(_HEADER.pack(kind, len(body)) + body for kind, body in frames))
-            except (OSError, EOFError):
+            except Exception:
                 return  # The reading side sees the end too, and reports it.

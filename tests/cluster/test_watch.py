@@ -1,0 +1,158 @@
+import shutil
+import threading
+import time
+
+import pytest
+
+from tests.cluster.helpers import Seen, append
+from tests.support import wait_until
+from tui.cluster.errors import OutcomeUnknown
+from tui.cluster.watch import Broken, CaughtUp, Files, Root
+
+
+@pytest.fixture
+def watch(line_sieve, link):
+    def start(*roots, **options):
+        seen = Seen()
+        seen.watch = link.watch(
+            line_sieve, [r if isinstance(r, Root) else Root(r) for r in roots], seen, **options
+        )
+        seen.wait_caught_up()
+        return seen
+
+    return start
+
+
+def test_what_is_there_comes_before_caught_up(watch, tmp_path):
+    lines = [f"line {n}" for n in range(200_000)]
+    append(tmp_path / "logs/big.out", "\n".join(lines) + "\n")
+    for name in ("sub/r.json", "skipped/a.out", "notes.txt"):
+        append(tmp_path / "logs" / name, "x\n")
+    seen = watch("~/logs")
+    assert seen.lines == {"big.out": lines, "sub/r.json": ["x"]}
+    assert [(f.name, f.path, f.is_log) for f in seen.files.values()] == [
+        ("big.out", str(tmp_path / "logs/big.out"), True),
+        ("sub/r.json", str(tmp_path / "logs/sub/r.json"), False),
+    ]
+
+
+def test_files_and_directories_that_appear_later_are_followed(watch, tmp_path):
+    seen = watch("work/*/outputs/*/logs", Root("slurm-7.txt", "job/"))
+    assert seen.files == {}
+    logs = tmp_path / "work/clone/outputs/7/logs"
+    for path, name in [
+        (logs / "é a.out", "é a.out"),
+        (logs / "deep/er/b.out", "deep/er/b.out"),
+        (tmp_path / "slurm-7.txt", "job/slurm-7.txt"),
+    ]:
+        append(path, "first\n")
+        seen.wait_for(name, "first")
+        assert name in seen.files
+
+
+def test_a_quiet_file_is_still_followed_and_its_size_told(watch, tmp_path):
+    append(tmp_path / "logs/a.out", "one\n")
+    seen = watch("logs")
+    time.sleep(3.5)  # until it counts as idle
+    told = len(seen.events)
+    time.sleep(1)
+    assert len(seen.events) == told
+    append(tmp_path / "logs/a.out", "two\n")
+    wait_until(lambda: seen.files["a.out"].size == 8 and seen.lines["a.out"] == ["one", "two"])
+
+
+def test_logs_that_move_carry_on(watch, tmp_path):
+    append(tmp_path / "outputs/a.out", "one\n")
+    seen = watch("outputs", "LOGS")
+    append(tmp_path / "LOGS/a.out", "on")  # a copy under way
+    seen.watch.refresh()
+    append(tmp_path / "LOGS/a.out", "e\ntwo\n")
+    shutil.rmtree(tmp_path / "outputs")
+    seen.wait_for("a.out", "two")
+    assert seen.lines["a.out"] == ["one", "two"]
+    assert seen.files["a.out"].path == str(tmp_path / "LOGS/a.out")
+
+
+def test_roots_can_change_and_a_file_has_one_name(watch, tmp_path):
+    append(tmp_path / "old/a.out", "old\n")
+    append(tmp_path / "new/b.out", "new\n")
+    seen = watch("old")
+    seen.watch.set_roots([Root("new"), Root("new/b.out", "again/")])
+    seen.wait_for("b.out", "new")
+    assert list(seen.files) == ["b.out"]
+
+
+def test_truncation_and_deletion(watch, tmp_path):
+    log = tmp_path / "logs/a.out"
+    append(log, "a long first line\n")
+    seen = watch("logs")
+    log.write_text("again\n")
+    seen.wait_for("a.out", "again")
+    log.unlink()
+    wait_until(lambda: seen.files == {}, "the file to leave the list")
+
+
+def test_finish_reads_the_last_unfinished_line(watch, tmp_path):
+    append(tmp_path / "logs/a.out", "one\nlast wor")
+    seen = watch("logs")
+    append(tmp_path / "logs/a.out", "ds")
+    seen.watch.finish()
+    seen.wait_caught_up(final=True)
+    assert seen.lines["a.out"] == ["one", "last words"]
+
+
+def test_cursors_resume_a_watch_and_a_closed_one_is_silent(watch, tmp_path):
+    append(tmp_path / "logs/a.out", "one\n")
+    first = watch("logs")
+    first.watch.close()
+    append(tmp_path / "logs/a.out", "two\n")
+    assert watch("logs", cursors=first.watch.cursors).lines == {"a.out": ["two"]}
+    assert first.lines == {"a.out": ["one"]}
+
+
+def test_a_relay_that_dies_in_a_backlog_loses_and_repeats_nothing(line_sieve, link, tmp_path):
+    lines = [f"line {n}" for n in range(400_000)]
+    append(tmp_path / "logs/a.out", "\n".join(lines) + "\n")
+    seen, drops = Seen(), []
+
+    def listen(event):
+        seen(event)
+        if len(seen.events) == 5:
+            with pytest.raises(OutcomeUnknown) as raised:
+                link.run(["sh", "-c", "kill -KILL $PPID"])
+            drops.append(raised)
+
+    link.watch(line_sieve, [Root("logs")], listen)
+    seen.wait_caught_up()
+    assert len(drops) == 1 and seen.lines["a.out"] == lines
+
+
+def test_a_stuck_listener_stops_the_reading_but_not_commands(line_sieve, link, tmp_path):
+    append(tmp_path / "logs/a.out", "some line\n" * 1_000_000)
+    release, seen = threading.Event(), Seen()
+    link.watch(line_sieve, [Root("logs")], lambda event: (seen(event), release.wait()))
+    wait_until(lambda: seen.events)
+    time.sleep(1)  # room to run ahead
+    assert link.run(["true"]).ok
+    assert link._events.qsize() <= 16
+    release.set()
+    seen.wait_caught_up()
+    assert len(seen.lines["a.out"]) == 1_000_000
+
+
+def test_sizes_are_throttled(watch, tmp_path):
+    append(tmp_path / "logs/a.out", "")
+    seen, began = watch("logs"), time.monotonic()
+    for n in range(100):
+        append(tmp_path / "logs/a.out", f"{n}\n")
+        time.sleep(0.02)
+    seen.wait_for("a.out", "99")
+    assert sum(isinstance(event, Files) for event in seen.events) <= 2 + time.monotonic() - began
+
+
+def test_a_fault_in_one_watch_spares_the_others(watch, tmp_path):
+    broken, healthy = watch("bad"), watch("good")
+    append(tmp_path / "bad/poison.out", "x\n")
+    wait_until(lambda: Broken("RuntimeError: poisoned") in broken.events)
+    append(tmp_path / "good/a.out", "fine\n")
+    wait_until(lambda: healthy.lines["a.out"] == ["fine"] and healthy.events[-1] == CaughtUp())

@@ -1,0 +1,192 @@
+"""Tests each step from here to a launch on one cluster. It changes nothing there."""
+
+import posixpath
+import shlex
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from tui.cluster.errors import CONNECTION, HOST_KEY, LOGIN, PYTHON, SSH_CONFIG, NoAccounting, NotSent
+from tui.cluster.link import Link
+from tui.cluster.slurm import Slurm
+from tui.cluster.ssh.config import route
+from tui.errors import SweeptopError
+from tui.settings import Launch
+from tui.text import count
+
+_SLURM_COMMANDS = ("squeue", "sbatch", "scancel", "sinfo")
+_NODE_LOCAL = ("/tmp/", "/var/tmp/", "/dev/shm/")
+_CLOCK_SECONDS = 60
+_LITTLE_SPACE_KIB = 1 << 20
+_ON_PATH = "Put that on PATH in your login profile there, for example with `module load`."
+# Prints the nearest part of a path that exists, and then its free space if we can write in it.
+_PROBE_DIRECTORY = (
+    'd=$1; while [ ! -e "$d" ]; do d=$(dirname "$d"); done; printf "%s\\0" "$d"; '
+    '[ -d "$d" ] && [ -w "$d" ] && { df -Pk "$d" | awk "NR == 2 { print \\$4 }"; true; }'
+)
+
+
+@dataclass(frozen=True)
+class Check:
+    step: str
+    state: Literal["ok", "warning", "failed", "skipped"]
+    detail: str
+    remedy: str = ""
+
+
+def examine(link: Link, repo: Path) -> Iterator[Check]:
+    """Each check as soon as it is done."""
+    with suppress(NotSent):
+        link.connect()
+    status = link.status
+    steps: dict[str, Callable[[], Check]] = {}
+    if host := link.cluster.host:
+        steps = {
+            SSH_CONFIG: lambda: _route(host, link.cluster.ssh_config),
+            CONNECTION: lambda: Check(CONNECTION, "ok", f"reached through {link.cluster.transport}"),
+            HOST_KEY: lambda: Check(HOST_KEY, "ok", "accepted"),
+            LOGIN: lambda: Check(LOGIN, "ok", "accepted"),
+        }
+    steps[PYTHON] = lambda: _python(link)
+    steps["environment"] = lambda: _environment(link)
+    if link.cluster.scheduler == "slurm":
+        slurm = Slurm(link)
+        steps["slurm"] = lambda: _slurm(link, slurm)
+        steps["accounting"] = lambda: _accounting(slurm)
+    steps["workdir"] = lambda: _workdir(link)
+    steps["launch"] = lambda: _launch(link, repo)
+
+    broken_at = None if status.state == "up" else status.step if status.step in steps else PYTHON
+    reached = True
+    for step, check in steps.items():
+        if not reached:
+            yield Check(step, "skipped", f"waits for the {broken_at} step")
+        elif step == broken_at:
+            reached = False
+            yield Check(step, "failed", status.reason, status.remedy)
+        else:
+            try:
+                yield check()
+            except SweeptopError as error:
+                yield Check(step, "failed", str(error), "Try that by hand on the cluster, or ask the site.")
+
+
+def _route(host: str, config: str | None) -> Check:
+    return Check(SSH_CONFIG, "ok", ", then ".join(hop.label for hop in route(host, config)))
+
+
+def _python(link: Link) -> Check:
+    facts = link.facts()
+    return Check(PYTHON, "ok", f"{facts.python} at {facts.executable}, as {facts.user} on {facts.hostname}")
+
+
+def _environment(link: Link) -> Check:
+    if problem := link.call("environment.login_problem")["problem"]:
+        detail = f"Commands lack your login profile's PATH and modules: {problem}."
+        return Check("environment", "warning", detail, "Make the profile finish without a terminal.")
+    facts = link.facts()
+    if abs(facts.clock_offset) > _CLOCK_SECONDS:
+        detail = f"The cluster's clock differs from this machine's by {abs(facts.clock_offset):.0f} s."
+        return Check("environment", "warning", detail, "Set the wrong one, or ages and paces will be off.")
+    return Check("environment", "ok", f"home is {facts.home}, time zone {facts.zone}")
+
+
+def _missing(link: Link, *programs: str) -> str:
+    return ", ".join(name for name, path in link.which(*programs).items() if not path)
+
+
+def _slurm(link: Link, slurm: Slurm) -> Check:
+    if missing := _missing(link, *_SLURM_COMMANDS):
+        remedy = f"{_ON_PATH} For a host without Slurm, set `scheduler: none`."
+        return Check("slurm", "failed", f"Not found: {missing}.", remedy)
+    jobs = sum(not job.is_over for job in slurm.queue())
+    partitions = ", ".join(partition.name for partition in slurm.partitions())
+    version = link.run(["squeue", "--version"]).stdout.strip()
+    return Check("slurm", "ok", f"{version}; {count(jobs, 'job')} of yours; partitions {partitions}")
+
+
+def _accounting(slurm: Slurm) -> Check:
+    try:
+        slurm.history(["1"])
+    except SweeptopError as error:
+        loss = "A job that ends while sweeptop is closed is judged by its logs alone."
+        return Check("accounting", "ok" if isinstance(error, NoAccounting) else "warning", f"{error} {loss}")
+    return Check("accounting", "ok", "sacct answers")
+
+
+def _workdir(link: Link) -> Check:
+    path = link.expand(link.cluster.workdir)
+    probe = link.run(["sh", "-c", _PROBE_DIRECTORY, "sh", path])
+    existing, _, free = probe.stdout.partition("\0")
+    remedy = "Set `workdir:` to a directory of yours, on storage that the compute nodes see."
+    if not probe.ok:
+        return Check(
+            "workdir", "failed", f"{existing or path} is not a directory that you can write in.", remedy
+        )
+    if free.strip().isdigit() and int(free) < _LITTLE_SPACE_KIB:
+        return Check("workdir", "warning", f"{path} has only {int(free) >> 10} MiB free.", remedy)
+    if link.cluster.scheduler == "slurm" and f"{path}/".startswith(_NODE_LOCAL):
+        return Check("workdir", "warning", f"Compute nodes seldom see the login node's {path}.", remedy)
+    return Check("workdir", "ok", path if existing == path else f"{path}, which the first launch creates")
+
+
+def _launch(link: Link, repo: Path) -> Check:
+    launch = link.cluster.launch
+    if launch is None:
+        detail = "No launch method is set: jobs can be watched and cancelled, but not launched."
+        return Check("launch", "warning", detail, "Add `launch:` to this cluster's settings.")
+    if launch.method == "script":
+        return _script(link, launch)
+    return _srtctl(link, launch) if launch.method == "srtctl" else _runner(link, launch, repo)
+
+
+def _script(link: Link, launch: Launch) -> Check:
+    try:
+        script = Path(launch.script or "").read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        remedy = "Correct `script:`. It is a file on this machine, relative to the settings."
+        return Check("launch", "failed", f"Cannot read {launch.script}: {error.strerror}.", remedy)
+    if link.cluster.scheduler == "none" or _missing(link, "sbatch"):
+        return Check("launch", "ok", f"the script {launch.script} is readable")
+    options = [option.replace("{nodes}", "1").replace("{gpus}", "1") for option in launch.options]
+    trial = link.run(["sbatch", "--test-only", *options], stdin=script.encode(), env=launch.env)
+    if trial.ok:
+        return Check("launch", "ok", f"sbatch would accept {launch.script}")
+    detail = f"sbatch would refuse {launch.script}: {trial.complaint}"
+    remedy = "Correct `options:`, or the script's first lines."
+    if options != list(launch.options):
+        return Check("launch", "warning", detail, f"{remedy} This trial asked for one node and one GPU.")
+    return Check("launch", "failed", detail, remedy)
+
+
+def _srtctl(link: Link, launch: Launch) -> Check:
+    cwd = link.expand(launch.cwd or "~")
+    if not any(entry.is_dir for entry in link.list(cwd)):
+        remedy = "Set `cwd:` to your srt-slurm clone on the cluster."
+        return Check("launch", "failed", f"{cwd} is not a directory.", remedy)
+    command = shlex.join(launch.command)
+    try:
+        usage = link.run([*launch.command, "apply", "--help"], cwd=cwd, env=launch.env, timeout=120)
+        problem = "" if usage.ok else usage.complaint
+    except SweeptopError as error:
+        problem = str(error)
+    if problem:
+        example = posixpath.join(cwd, ".venv/bin/srtctl")
+        remedy = f"{_ON_PATH} Or give `command:` its full path, such as {example}."
+        return Check("launch", "failed", f"`{command}` does not run: {problem}", remedy)
+    return Check("launch", "ok", f"`{command}` runs in {cwd}")
+
+
+def _runner(link: Link, launch: Launch, repo: Path) -> Check:
+    launcher = repo / "runners" / f"launch_{launch.fleet}.sh"
+    if not launcher.is_file():
+        fleets = sorted(path.stem.removeprefix("launch_") for path in repo.glob("runners/launch_*.sh"))
+        remedy = (
+            f"Set `fleet:` to one of {', '.join(fleets)}." if fleets else "Set `repo:` to a full checkout."
+        )
+        return Check("launch", "failed", f"{launcher} does not exist.", remedy)
+    if missing := _missing(link, "bash", "tar", "gzip"):
+        return Check("launch", "failed", f"Not found: {missing}.", _ON_PATH)
+    return Check("launch", "ok", f"runs {launcher}")
