@@ -149,10 +149,29 @@ def _parse(data: bytes, reading: _Reading) -> Document:
         line = min(error.problem_mark.line + first, last) if error.problem_mark else first
         mark = error.context_mark
         context = f" ({error.context} from line {mark.line + first})" if mark else ""
-        raise FileError(reading.name, line, f"not valid YAML: {error.problem}{context}") from error
+        problem = _usual_cause(data, line - first) or f"{error.problem}{context}"
+        raise FileError(reading.name, line, f"not valid YAML: {problem}") from error
     except yaml.reader.ReaderError as error:
         line = data.count(b"\n", 0, error.position) + first
         raise FileError(reading.name, line, f"not text: {error.reason}. Save the file as UTF-8") from error
+
+
+_USUAL_CAUSES = (
+    (rb"^ *\t", "a tab is used to indent. Use spaces"),
+    (rb"^(<{7}|={7}|>{7})", "a merge conflict is left. Resolve it"),
+    (rb"^```", "a Markdown fence was pasted in. Remove the ``` lines"),
+    (rb"(^ *|[:-])\xc2\xa0", "a no-break space stands for a space. Type an ordinary one"),
+)
+
+
+def _usual_cause(data: bytes, index: int) -> str | None:
+    """What the parser's own words would not tell. It often notices a fault a line or two late."""
+    lines = data.split(b"\n", index + 1)
+    for back, line in enumerate(reversed(lines[max(index - 2, 0) : index + 1])):
+        for pattern, cause in _USUAL_CAUSES:
+            if re.search(pattern, line):
+                return ("", "on the line above, ", "two lines above, ")[back] + cause
+    return None
 
 
 class _Open:

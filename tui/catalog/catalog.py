@@ -43,10 +43,18 @@ class Catalog(Masters):
 
     @classmethod
     def around(
-        cls, file: Path, srt_slurm: SrtSlurm | None = None, *, absolute_names: bool = False
+        cls,
+        file: Path,
+        srt_slurm: SrtSlurm | None = None,
+        *,
+        within: Path | None = None,
+        absolute_names: bool = False,
     ) -> "Catalog":
-        """The checkout that a file is in, or else its folder, whatever else that holds."""
-        source = WorkTree(layout.find_root(file.parent))
+        """The checkout that a file is in; else the directory `within` if that holds it; else its folder."""
+        root = layout.find_root(file.parent)
+        if within and root.is_relative_to(within.resolve()) and not layout.is_root(root):
+            root = layout.find_root(within)
+        source = WorkTree(root)
         return cls(Files(source, os.path.join(source.root, "") if absolute_names else ""), _clone(srt_slurm))
 
     def at(self, ref: str, *, of: str = "") -> "Catalog":
@@ -167,9 +175,13 @@ class Catalog(Masters):
         found = files.parsed(path, parse_script)
         return found if isinstance(found, Script) else None
 
-    def recipes_in(self, directory: str, *, below: bool = False) -> list[Recipe]:
-        found = [self.recipe_file(file) for file in self.files_in(directory, below=below) if is_yaml(file)]
-        return [recipe for file in only(RecipeFile, found) if self._counts(file) for recipe in file.recipes]
+    def recipes_in(self, directory: str) -> list[Recipe]:
+        return self.recipes_of(self.files_in(directory))
+
+    def recipes_of(self, files: Iterable[str]) -> list[Recipe]:
+        """The recipes in those of `files` that hold any."""
+        found = only(RecipeFile, map(self.recipe_file, filter(is_yaml, files)))
+        return [recipe for file in found if self._counts(file) for recipe in file.recipes]
 
     @staticmethod
     def _counts(found: RecipeFile) -> bool:

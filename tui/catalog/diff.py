@@ -64,6 +64,7 @@ class Diff(NamedTuple):
     columns: tuple[Column, ...]  # the subject first
     rows: tuple[Row, ...]  # odd rows, most suspicious first; then the rest, section by section
     equal: int  # settings that are the same in every column, and hidden
+    shared: tuple[Row, ...] = ()  # hidden rows that are suspicious all the same: a slip copied everywhere
 
     @property
     def summary(self) -> str:
@@ -90,18 +91,17 @@ def compare(
 ) -> Diff:
     """`subject` against any others, such as the marked recipes."""
     members = list(dict.fromkeys((subject, *others)))
-    group = Group(members)
-    oddities: dict[Key, Oddity] = {}
-    for oddity in sorted(
-        (*group.oddities(subject), *leanings(group, subject), *_found(subject, findings)),
-        key=lambda found: -found.score,
-    ):
-        for key in oddity.keys:
-            oddities.setdefault(key, oddity)
     shorts = short_names([member.name for member in members])
     columns = tuple(Column(m.name, short, m.file) for m, short in zip(members, shorts, strict=True))
-    rows, equal = _rows(subject, [member.settings for member in members])
-    return Diff(title, columns, _ranked(rows, oddities), equal)
+    tables = [member.settings for member in members]
+    return _diff(title, columns, subject, tables, _oddities(subject, members, findings))
+
+
+def _oddities(subject: Subject, members: Sequence[Subject], findings: Findings = ()) -> dict[Key, Oddity]:
+    """The most suspicious sign on each setting."""
+    group = Group(members)
+    found = (*group.oddities(subject), *leanings(group, subject), *_found(subject, findings))
+    return {key: oddity for oddity in sorted(found, key=lambda one: one.score) for key in oddity.keys}
 
 
 def _found(subject: Subject, findings: Findings) -> Iterator[Oddity]:
@@ -123,40 +123,51 @@ def diff_roles(recipe: Recipe) -> Diff:
         }
         for role in ("prefill", "decode")
     ]
-    rows, equal = _rows(recipe, tables)
     columns = tuple(Column(recipe.name, role, recipe.file) for role in ("prefill", "decode"))
-    return Diff("prefill against decode", columns, _ranked(rows, {}), equal)
+    return _diff("prefill against decode", columns, recipe, tables, {})
 
 
-def diff_ref(subject: Subject, then: Catalog) -> Diff:
-    """`subject` against itself in `then`, which is `catalog.at(ref, of=subject.file)`."""
+def diff_ref(subject: Subject, then: Catalog, others: Iterable[Subject] = ()) -> Diff:
+    """`subject`, and any others, against itself in `then`, which is `catalog.at(ref, of=subject.file)`."""
     ref = shown(then.ref_of(subject.file) or "")
     old = then.recipe(subject.name) if isinstance(subject, Recipe) else then.script(subject.file)
     if old is None:
         fault = then.recipe_file(subject.file) if isinstance(subject, Recipe) else None
         why = f"cannot be read at {ref}: {fault}" if isinstance(fault, Exception) else f"is not in {ref}."
         raise SweeptopError(f"{subject.name} {why}")
-    columns = Column(subject.name, "now", subject.file), Column(f"{old.name}@{ref}", ref, old.file)
-    rows, equal = _rows(subject, [subject.settings, old.settings])
-    alone = {key: oddity for oddity in Group([subject]).oddities(subject) for key in oddity.keys}
-    return Diff(f"against {ref}", columns, _ranked(rows, alone), equal)
+    members = list(dict.fromkeys((subject, *others)))
+    shorts = short_names([member.name for member in members]) if members[1:] else ["now"]
+    columns = [Column(m.name, short, m.file) for m, short in zip(members, shorts, strict=True)]
+    columns.append(Column(f"{old.name}@{ref}", ref, old.file))
+    tables = [member.settings for member in (*members, old)]
+    return _diff(f"against {ref}", tuple(columns), subject, tables, _oddities(subject, members))
 
 
-def _rows(subject: Subject, tables: Sequence[dict[Key, Setting]]) -> tuple[list[Row], int]:
+def _diff(
+    title: str,
+    columns: tuple[Column, ...],
+    subject: Subject,
+    tables: Sequence[dict[Key, Setting]],
+    oddities: dict[Key, Oddity],
+) -> Diff:
     keys = dict.fromkeys(key for table in tables for key in table)
-    rows = []
+    rows: list[Row] = []
+    shared: list[Row] = []
     for key in keys:
         settings = [table.get(key) for table in tables]
         tokens = [setting.token if setting else None for setting in settings]
-        if len(set(tokens)) == 1:
+        equal = len(set(tokens)) == 1
+        if equal and key not in oddities:
             continue
         cells = tuple(
             Cell(setting.shown, setting.text, setting.line, setting.token != tokens[0]) if setting else None
             for setting in settings
         )
         path = next(setting.path for setting in settings if setting)
-        rows.append(Row(key, path, cells, cells[0].line if cells[0] else subject.line(*path)))
-    return rows, len(keys) - len(rows)
+        row = Row(key, path, cells, cells[0].line if cells[0] else subject.line(*path))
+        (shared if equal else rows).append(row)
+    suspicious = {row.why: row for row in _ranked(shared, oddities) if row.odd}
+    return Diff(title, columns, _ranked(rows, oddities), len(keys) - len(rows), tuple(suspicious.values()))
 
 
 def _ranked(rows: list[Row], oddities: dict[Key, Oddity]) -> tuple[Row, ...]:

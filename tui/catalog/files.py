@@ -1,5 +1,6 @@
 """The files of one source, each read once and parsed once."""
 
+import io
 import json
 import os.path
 from collections.abc import Callable, Iterable, Sequence
@@ -17,7 +18,7 @@ def is_yaml(path: str) -> bool:
 
 
 def decode(data: bytes) -> str:
-    return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
+    return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), "replace").read()
 
 
 def only(kind: type[T], items: Iterable[object]) -> list[T]:

@@ -39,6 +39,10 @@ def config_directory(source: Source) -> str | None:
     return next((directory for directory in _CONFIG_DIRECTORIES if masters_in(source, directory)), None)
 
 
+def is_root(directory: Path) -> bool:
+    return bool(config_directory(WorkTree(directory))) or (directory / ".git").exists()
+
+
 def find_root(directory: Path) -> Path:
     """The checkout or srt-slurm clone that `directory` is in; else `directory` itself."""
     if not directory.is_dir():

@@ -30,7 +30,11 @@ def parse_master(data: bytes, file: str) -> Master:
         raise
     except FileError as error:
         document, broken = yamlfile.salvage(data, file)
-        return Master(document, broken, tuple(fault for _, fault in broken.values()) or (error,))
+        # The fault of the whole file may lie above its first key, and so in none of them.
+        in_a_key = any(line <= error.line for line, _ in broken.values())
+        return Master(document, broken, (*(() if in_a_key else (error,)), *(f for _, f in broken.values())))
+    if not data.strip():
+        raise FileError(file, 1, "is empty. Restore it, or delete it")
     if document.value is not None and not isinstance(document.value, Map):
         raise FileError(file, 1, "must be a mapping from config keys to their configs")
     return Master(Document(file, mapping(document.value), document.duplicates), {}, ())

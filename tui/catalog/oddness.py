@@ -54,6 +54,8 @@ NOT_TUNING = {
     ("model", "path"),
     ("model", "container"),
     ("model", "precision"),
+    ("resources", "gpu_type"),
+    ("resources", "gpus_per_node"),
     ("benchmark", "isl"),
     ("benchmark", "osl"),
 }
@@ -62,7 +64,7 @@ _MOST_SLIPS = 2  # a recipe that stands out in more ways is another design
 
 def varies_by_design(key: Key) -> bool:
     """Whether siblings are meant to differ in this setting: names, sizes, concurrencies, site details."""
-    return key[0] in _EXPECTED_SECTIONS or _EXPECTED_NAMES.search(key[-1]) is not None
+    return key not in NOT_TUNING and (key[0] in _EXPECTED_SECTIONS or bool(_EXPECTED_NAMES.search(key[-1])))
 
 
 def peer_trait(member: Comparable) -> bool:
@@ -189,7 +191,7 @@ class Group:
             path = usual.path[: len(block)]
             related = ((sibling.file, sibling.line(*path) if block != keys[0] else usual.line),)
             few = len(missing) * len(stray) < 10_000
-            if few and (typo := next((s for s in stray if _near_miss(s, block)), None)):
+            if few and (typo := next((s for s in stray if near_miss(s, block)), None)):
                 typed = stray.pop(typo)
                 spelt, line = self._own_block(subject, typo, typed)
                 why = f"{name_of(spelt)} is spelt {name_of(path)} in {self._all_others}: a misspelling?"
@@ -359,7 +361,8 @@ class Group:
             )
 
 
-def _near_miss(typed: Key, meant: Key) -> bool:
+def near_miss(typed: Key, meant: Key) -> bool:
+    """Whether two keys of one block are within a slip of the fingers of each other."""
     from difflib import SequenceMatcher
 
     if typed[:-1] != meant[:-1]:
@@ -370,3 +373,6 @@ def _near_miss(typed: Key, meant: Key) -> bool:
         return False
     matched = sum(block.size for block in SequenceMatcher(None, one, other).get_matching_blocks())
     return max(len(one), len(other)) - matched <= min(2, max(1, len(other) // 6))
+
+
+_near_miss = near_miss

@@ -1,5 +1,6 @@
 """Turns one search-space entry into the rows that upstream's generator makes of it."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tui.catalog.layout import Layout
@@ -57,6 +58,13 @@ class Entry(NamedTuple):
         return next((found for found in reversed(self.variables) if found.name == name), None)
 
 
+@lru_cache(maxsize=256)
+def _misspelt(names: tuple[str, ...]) -> dict[str, str]:
+    """Upstream refuses `Conc_List`. Passing over it would change the jobs without a word."""
+    spellings = ((name.strip().lower().replace("_", "-").replace(" ", "-"), name) for name in names)
+    return {right: written for right, written in spellings if right != written}
+
+
 class _Fields:
     """A mapping of a master, whose fields are read with their types."""
 
@@ -72,9 +80,8 @@ class _Fields:
         value = self.value.get(name)
         if value is not None:
             return value
-        for written in self.value:
-            if written != name and written.strip().lower().replace("_", "-").replace(" ", "-") == name:
-                raise self.fault(written, f"must be spelt {name}")
+        if written := _misspelt(tuple(self.value)).get(name):
+            raise self.fault(written, f"must be spelt {name}")
         if default is None:
             raise self.fault(name, "is missing. Add it")
         return default

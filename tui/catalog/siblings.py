@@ -10,6 +10,7 @@ from tui.catalog.oddness import peer_trait
 from tui.catalog.recipe import Recipe
 from tui.catalog.script import Script
 from tui.catalog.values import token
+from tui.errors import SweeptopError
 
 Subject = Recipe | Script
 
@@ -67,12 +68,23 @@ def siblings(catalog: Catalog, subject: Subject, scope: Scope | None = None) -> 
         return Siblings("nearest family", _nearest_family(subject, beside))
     if same_key := _members(catalog, subject, Scope.KEY):
         return Siblings(Scope.KEY.value, _closest_first(subject, same_key))
-    parent = posixpath.dirname(subject.file)
-    while isinstance(subject, Recipe) and parent.removeprefix(SRT_PREFIX):
-        parent = posixpath.dirname(parent)
-        if near := [other for other in catalog.recipes_in(parent, below=True) if other.name != subject.name]:
-            return Siblings("nearest family", _nearest_family(subject, near))
-    return Siblings(Scope.FAMILY.value, ())
+    near = _in_nearest_folders(catalog, subject) if isinstance(subject, Recipe) else []
+    return Siblings("nearest family", _nearest_family(subject, near) if near else ())
+
+
+def _in_nearest_folders(catalog: Catalog, subject: Recipe) -> list[Recipe]:
+    """The other recipes below the closest parent directory that has any."""
+    in_clone = subject.file.startswith(SRT_PREFIX)
+    try:
+        paths = catalog.files_in(f"{SRT_PREFIX}recipes", below=True) if in_clone else catalog.recipe_paths
+    except SweeptopError:  # a lone recipe in a huge directory
+        return []
+    parents = subject.file.split("/")[:-1]
+    for depth in range(len(parents) - 1, -1, -1):
+        prefix = "".join(f"{name}/" for name in parents[:depth])
+        if near := catalog.recipes_of(p for p in paths if p.startswith(prefix) and p != subject.file):
+            return near
+    return []
 
 
 def _members(catalog: Catalog, subject: Subject, scope: Scope) -> list[Subject]:

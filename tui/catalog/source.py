@@ -8,7 +8,7 @@ from pathlib import Path
 from tui.errors import SweeptopError
 from tui.yamlfile import MAX_BYTES
 
-MAX_ENTRIES = 100_000
+MAX_ENTRIES = 25_000
 _NEVER_CONFIGS = ("node_modules", "site-packages", "__pycache__")
 LEADS_OUTSIDE = "is a link that leads out of the checkout, so it is not read"
 

@@ -135,6 +135,6 @@ def diff(
     """
     from tui.cli.diffing import run_diff
 
-    if sum(map(bool, (others, ref is not None, scope, roles))) > 1:
-        raise click.UsageError("Give only one of OTHER, --ref, --siblings and --roles.")
+    if sum(map(bool, (others or ref is not None, scope, roles))) > 1:
+        raise click.UsageError("--siblings and --roles go with neither OTHER, --ref nor each other.")
     run_diff(options, recipe, others, ref=ref, scope=scope, roles=roles)

@@ -11,6 +11,7 @@ from tui.catalog.diff import Diff
 from tui.catalog.recipe import Recipe, split_selector
 from tui.catalog.reference import Status, select
 from tui.catalog.siblings import Scope, Subject
+from tui.checks.run import findings_for_jobs
 from tui.cli.catalog import open_catalog
 from tui.cli.common import Options, print_json, print_table, say
 from tui.errors import SweeptopError
@@ -24,22 +25,36 @@ def run_diff(
 ) -> None:
     catalog = _catalog_for(options, recipe)
     subject, *more = _find(catalog, recipe)
-    if others:
-        result = diffs.compare(
-            subject, [*more, *(found for other in others for found in _find(catalog, other))]
-        )
-    elif ref is not None:
-        result = diffs.diff_ref(subject, catalog.at(ref, of=subject.file))
+    named = [found for other in others for found in _find(catalog, other)]
+    if more and not others:
+        say(f"This is the first of {len(more) + 1} variants. Pick another as in {more[0].name}", err=True)
+    if ref is not None:
+        result = diffs.diff_ref(subject, catalog.at(ref, of=subject.file), named)
+    elif others:
+        result = diffs.compare(subject, [*more, *named])
     elif roles:
         if not isinstance(subject, Recipe):
             raise SweeptopError(f"{subject.name} is a script, which has no prefill and decode to compare.")
         result = diffs.diff_roles(subject)
     else:
-        result = diffs.diff_siblings(catalog, subject, Scope[scope.upper()] if scope else None)
+        result = diffs.diff_siblings(
+            catalog, subject, Scope[scope.upper()] if scope else None, _findings(options, catalog, subject)
+        )
     if options.as_json:
         print_json(_diff_json(result))
     else:
         _print_diff(result)
+
+
+def _findings(options: Options, catalog: Catalog, subject: Subject) -> diffs.Findings:
+    """The errors and warnings of the jobs that run `subject`, each at its end in the subject's file."""
+    found = []
+    for finding in findings_for_jobs(catalog, catalog.jobs_using(subject), options.settings.checks):
+        places = [(finding.file, finding.line), *((place.file, place.line) for place in finding.related)]
+        line = next((line for file, line in places if file == subject.file), None)
+        if line and finding.severity != "hint":
+            found.append((line, finding.message))
+    return found
 
 
 def _catalog_for(options: Options, name: str) -> Catalog:
@@ -47,10 +62,7 @@ def _catalog_for(options: Options, name: str) -> Catalog:
     file = Path(split_selector(name)[0]).expanduser().absolute()
     if not os.path.isfile(file):
         return open_catalog(options)
-    named = options.repo_option or options.settings.repo
-    if named and file.parent.resolve().is_relative_to(options.repo.resolve()):
-        return open_catalog(options)
-    return Catalog.around(file, options.settings.srt_slurm)
+    return Catalog.around(file, options.settings.srt_slurm, within=options.repo)
 
 
 def _find(catalog: Catalog, name: str) -> list[Subject]:
@@ -93,16 +105,18 @@ def _diff_json(result: Diff) -> dict[str, object]:
 
 def _print_diff(result: Diff) -> None:
     say(f"{result.columns[0].name}\n{result.summary}\n")
+    for row in (*{row.why: row for row in result.rows if row.odd}.values(), *result.shared):
+        about = row.section if row.path[-1] in row.why else f"{row.section} {row.label}".strip()
+        everywhere = " It is the same in every column." if row in result.shared and len(row.cells) > 1 else ""
+        say(f"! line {row.line}{about and f' ({about})'}: {row.why}{everywhere}")
+    if result.shared or any(row.odd for row in result.rows):
+        say()
     if len(result.columns) == 1:
         say("It has no siblings here. Name other recipes after it, or compare it with a git ref: --ref.")
         return
     if not result.rows:
         say("No setting differs.")
         return
-    odd = {row.why: row for row in reversed(result.rows) if row.odd}
-    for row in reversed(odd.values()):
-        about = row.section if row.path[-1] in row.why else f"{row.section} {row.label}".strip()
-        say(f"! line {row.line}{about and f' ({about})'}: {row.why}")
     table = [["", *(column.short for column in result.columns)]]
     section = None
     for row in result.rows:
@@ -111,8 +125,6 @@ def _print_diff(result: Diff) -> None:
         section = row.section
         texts = _clipped([cell.text if cell else _ABSENT for cell in row.cells])
         table.append([f"{'!' if row.odd else ' '} {row.label}", *texts])
-    if odd:
-        say()
     _print_in_bands(table)
 
 
