@@ -101,10 +101,10 @@ def is_amd(gpu: str) -> bool:
 
 def same_image(one: str, other: str) -> bool:
     """enroot writes `registry#path` for `registry/path`, and a digest only pins a tag further."""
-    one, other = (
-        image.replace("#", "/").removeprefix("docker://").removeprefix("docker.io/") for image in (one, other)
-    )
-    return one == other or ("@" in one) != ("@" in other) and one.partition("@")[0] == other.partition("@")[0]
+    names = [re.sub(r"^(docker://)?(docker\.io/)?", "", image.replace("#", "/")) for image in (one, other)]
+    if all("@" in name for name in names):
+        return names[0] == names[1]
+    return names[0].partition("@")[0] == names[1].partition("@")[0]
 
 
 def is_image(container: str) -> bool:

@@ -25,7 +25,7 @@ class Slip(NamedTuple):
     gist: str | None = None  # stands for `problem` in comparisons with a base, where that counts siblings
     only_if_new: bool = False  # too common for a whole checkout, but worth a look in a change
     key: str | None = None  # what a rule on the whole checkout is speaking of
-    recipes: tuple[Recipe, ...] = ()
+    recipe: Recipe | None = None
 
 
 Slips = Iterator[Slip]

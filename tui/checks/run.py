@@ -43,7 +43,7 @@ class _Found(NamedTuple):
     slip: Slip
     key: str | None = None
     jobs: Iterable[Job] = ()
-    recipes: tuple[Recipe, ...] = ()
+    recipe: Recipe | None = None
 
     @property
     def severity(self) -> Severity:
@@ -52,7 +52,7 @@ class _Found(NamedTuple):
     @property
     def identity(self) -> Hashable:
         """What it is at another revision, wherever its lines and even its master have moved."""
-        subject = self.key or (self.recipes[0].name if self.recipes else self.slip.place.file)
+        subject = self.key or (self.recipe.name if self.recipe else self.slip.place.file)
         gist = self.slip.problem if self.slip.gist is None else self.slip.gist
         return self.rule.name, subject, self.slip.topic, gist
 
@@ -60,7 +60,7 @@ class _Found(NamedTuple):
     def fold(self) -> Hashable:
         # A family never spans folders.
         place = self.slip.place
-        group = self.key or (posixpath.dirname(place.file) if self.recipes else place.file)
+        group = self.key or (posixpath.dirname(place.file) if self.recipe else place.file)
         return self.rule.name, self.severity, self.slip.topic, None if self.rule.everywhere else group
 
 
@@ -69,7 +69,7 @@ def check(catalog: Catalog, checks: Checks, base: Catalog | None = None) -> list
     checkout = Checkout(catalog, base)
     found = _audible(_in_checkout(checkout), checkout, checks)
     if base is None:
-        return _folded((one for one in found if not one.slip.only_if_new))
+        return _folded(one for one in found if not one.slip.only_if_new)
     before = Checkout(base)
     return _folded(_new(found, before, _audible(_in_checkout(before), before, checks), checkout))
 
@@ -88,25 +88,30 @@ def findings_for_jobs(catalog: Catalog, jobs: Iterable[Job], checks: Checks) -> 
         for item in config.items:
             if in_item := [job for job in own if job.entry.path == item.entry.path]:
                 found += _in_entry(item, in_item)
-                for recipe in item.reference.recipes if item.reference else ():
+                for recipe in item.recipes:
                     users[recipe] += in_item
     for recipe, own in users.items():
-        found += _in_recipe(Sheet(checkout, recipe), own)
-    return _folded((one for one in _audible(found, checkout, checks) if not one.slip.only_if_new))
+        found += _in_recipe(Sheet(checkout, recipe, own))
+    return _folded(one for one in _audible(found, checkout, checks) if not one.slip.only_if_new)
 
 
 def _in_checkout(checkout: Checkout) -> Iterator[_Found]:
     catalog = checkout.catalog
-    for which, slip in rule.on_checkout.apply(checkout):
-        yield _Found(which, slip, slip.key, (), slip.recipes)
-    recipes = dict.fromkeys(catalog.recipes)
+    recipes = {recipe.name: recipe for recipe in catalog.recipes}
+    users: dict[str, list[Job]] = defaultdict(list)
     for config in checkout.configs.values():
         yield from _in_key(config, config.key.jobs)
         for item in config.items:
             yield from _in_entry(item, item.jobs)
-            recipes |= dict.fromkeys(item.reference.recipes if item.reference else ())
-    for recipe in {recipe.name: recipe for recipe in recipes}.values():
-        yield from _in_recipe(Sheet(checkout, recipe), catalog.jobs_using(recipe))
+            for recipe in item.recipes:
+                recipes.setdefault(recipe.name, recipe)
+                users[recipe.name] += item.jobs
+    for name, recipe in recipes.items():
+        yield from _in_recipe(Sheet(checkout, recipe, users[name]))
+    for which, slip in rule.on_checkout.apply(checkout):
+        key = catalog.keys.get(slip.key or "")
+        jobs = key.jobs if key else users[slip.recipe.name] if slip.recipe else ()
+        yield _Found(which, slip, slip.key, jobs, slip.recipe)
 
 
 def _in_key(config: Config, jobs: Iterable[Job]) -> Iterator[_Found]:
@@ -121,13 +126,13 @@ def _in_entry(item: Item, jobs: list[Job]) -> Iterator[_Found]:
         yield from (_Found(*reported, name, jobs) for reported in rules.apply(item))
     if item.jobs and (recipe := item.recipe):
         pair = Pair(item, Sheet(item.checkout, recipe))
-        yield from (_Found(*reported, name, jobs, (recipe,)) for reported in rule.on_pair.apply(pair))
+        yield from (_Found(*reported, name, jobs, recipe) for reported in rule.on_pair.apply(pair))
 
 
-def _in_recipe(sheet: Sheet, jobs: Iterable[Job]) -> Iterator[_Found]:
+def _in_recipe(sheet: Sheet) -> Iterator[_Found]:
     if "/llm-d-recipes/" not in sheet.recipe.file:  # those are not written for srtctl
         yield from (
-            _Found(*reported, None, jobs, (sheet.recipe,)) for reported in rule.on_recipe.apply(sheet)
+            _Found(*reported, None, sheet.jobs, sheet.recipe) for reported in rule.on_recipe.apply(sheet)
         )
 
 
@@ -189,5 +194,5 @@ def _finding(repeats: list[_Found]) -> Finding:
         related=tuple(places)[1:],
         keys=frozenset({one.key for one in repeats if one.key} | {key for key, _ in jobs}),
         jobs=jobs,
-        recipes=frozenset(recipe.name for one in repeats for recipe in one.recipes),
+        recipes=frozenset(one.recipe.name for one in repeats if one.recipe),
     )

@@ -21,6 +21,7 @@ _TOKEN = re.compile(
 _TEST_WORD = re.compile(rf"&&|\|\||[()]|(?:{_QUOTED}|\$\([^)]*\)|[^\s()&|])+")
 _WORD_PART = re.compile(r"""\$(\w+)|\$\{(\w+)(?::?-([^}$]*))?\}|'([^']*)'|"|([^$`'"\\]+)|(.)""", re.DOTALL)
 _ASSIGNMENT = re.compile(r"(?:export +|local +|readonly +)?([A-Za-z_]\w*)=(.*)", re.DOTALL)
+_OPENS = re.compile(r"(?:if|case|for|while|until)\s")
 _MAX_NESTING = 20
 
 
@@ -110,14 +111,18 @@ class _Walk:
             return self._rest(command, rest)
         elif keyword == "if":
             self.blocks.append(_Block(command))
-            self.blocks[-1].branch(_condition(rest, self.variables))
+            self.blocks[-1].branch(self._holds(rest))
         elif top and keyword in ("elif", "else"):
-            top.branch(keyword == "else" or _condition(rest, self.variables))
+            top.branch(keyword == "else" or self._holds(rest))
             return self._rest(command, rest) if keyword == "else" else ""
         elif keyword == "case":
             subject, _, rest = rest.partition(" in")
             self.blocks.append(_Block(command, subject=expand(subject, self.variables), wants_pattern=True))
-            return self._rest(command, rest)
+            return (
+                self.structure(Command(command.line, rest))
+                if rest.strip() and len(self.blocks) < _MAX_NESTING
+                else ""
+            )
         elif top and keyword == ";;":
             top.wants_pattern = True
         elif keyword in ("for", "while", "until", "{"):
@@ -128,16 +133,24 @@ class _Walk:
             return text
         return ""
 
+    def _holds(self, condition: str) -> bool | None:
+        *outer, own = self.blocks
+        is_passed_over = own.earlier or any(block.runs is False for block in outer)
+        return False if is_passed_over else _condition(condition, self.variables)
+
     def _rest(self, command: Command, rest: str) -> str:
-        if len(self.blocks) > _MAX_NESTING or rest.startswith(("then", "do", "else")):
-            return rest
-        return self.structure(Command(command.line, rest.strip())) if rest.strip() else ""
+        """What follows a keyword may itself open a block, as in `else if`."""
+        rest = rest.strip()
+        opens = len(self.blocks) <= _MAX_NESTING and _OPENS.match(rest)
+        return self.structure(Command(command.line, rest)) if opens else rest
 
 
 def certain_steps(commands: list[Command], environment: Mapping[str, str]) -> Iterator[Step]:
     """What the script is sure to do, unless it fails first. Other variables count as unknown."""
     walk = _Walk(dict(environment))
     for command in commands:
+        if len(walk.blocks) > _MAX_NESTING:
+            return
         if not (text := walk.structure(command)):
             continue
         runs = _all([block.runs for block in walk.blocks])

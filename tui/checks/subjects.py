@@ -1,7 +1,7 @@
-"""What rules look at: a checkout, a config key, a search-space entry, a recipe, or an entry with its recipe."""
+"""What rules look at: a checkout, a config key, a search-space entry, a recipe, or the last two."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -142,6 +142,12 @@ class Item:
         return self.checkout.catalog.resolve(written.value) if written else None
 
     @property
+    def recipes(self) -> list[Recipe]:
+        """All that it names, for throughput or for evals."""
+        written = (found.value for name, found in self.variables.items() if name.endswith("CONFIG_FILE"))
+        return [recipe for value in written for recipe in self.checkout.catalog.resolve(value).recipes]
+
+    @property
     def recipe(self) -> Recipe | None:
         """The one srt-slurm recipe that it runs, if that can be read."""
         recipe = self.reference and self.reference.recipe
@@ -153,6 +159,12 @@ class Sheet(NamedTuple):
 
     checkout: Checkout
     recipe: Recipe
+    jobs: Sequence[Job] = ()  # those that run it
+
+    @property
+    def is_retired(self) -> bool:
+        """Whether the checkout has config keys, and none of them runs it."""
+        return bool(self.checkout.catalog.keys) and not self.jobs
 
     def at(self, *path: str) -> Place:
         return Place(self.recipe.file, self.recipe.line(*path))
@@ -164,6 +176,11 @@ class Sheet(NamedTuple):
         """The first of these flags that is set, else the role's block."""
         found = next(filter(None, (self.recipe.flag(role, name) for name in names)), None)
         return self.of(found) if found else self.at(*self.recipe.flag_key(role))
+
+    @property
+    def at_speculation(self) -> Place:
+        flags = ("speculative-algorithm", "speculative-algo", "speculative-config")
+        return self.at_flag(self.recipe.generating_role, *flags)
 
     def at_resource(self, role: str, what: str) -> Place:
         """`what` is `nodes`, `workers` or `gpus`. GPUs that are not written out follow from the nodes."""

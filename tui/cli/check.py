@@ -1,12 +1,12 @@
 """`sweeptop check`."""
 
+import gc
 from collections import Counter
 
 import click
 
-from tui.catalog.catalog import Catalog
-from tui.checks import run
 from tui.checks.finding import SEVERITIES, Finding
+from tui.cli.catalog import open_catalog
 from tui.cli.common import Options, print_json, say, shared_options
 from tui.text import count, shown
 
@@ -23,15 +23,18 @@ def check(options: Options, base: str | None) -> None:
     Exits with 1 if there are errors; warnings and hints alone leave it 0. Silence a rule with
     `checks: {ignore: [RULE]}` in the settings, or on one line with `# sweeptop: ignore[RULE]`.
     """
-    settings = options.settings
-    catalog = Catalog.open(options.repo, settings.srt_slurm)
-    findings = run.check(catalog, settings.checks, None if base is None else catalog.at(base))
+    from tui.checks import run
+
+    gc.disable()  # all that is read stays in use until the command ends
+    catalog = open_catalog(options)
+    findings = run.check(catalog, options.settings.checks, None if base is None else catalog.at(base))
     if options.as_json:
         print_json([_document(finding) for finding in findings])
     else:
         for finding in findings:
             _print(finding)
         say(_summary(findings, base))
+    gc.freeze()  # nor need the interpreter look for garbage as it exits
     if any(finding.severity == "error" for finding in findings):
         raise click.exceptions.Exit(1)
 

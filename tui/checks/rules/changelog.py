@@ -1,4 +1,4 @@
-"""`perf-changelog.yaml`, which decides what CI runs. Its past cannot be changed, so new entries count most."""
+"""`perf-changelog.yaml`, which decides what CI runs. Its past is fixed, so new entries count most."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ from tui.catalog.changelog import Change
 from tui.catalog.master import ConfigKey
 from tui.catalog.rows import AGENTIC, FIXED
 from tui.catalog.values import boolean, integer, token
-from tui.checks.finding import Place
+from tui.checks.finding import Place, Severity
 from tui.checks.rule import Slip, Slips, on_checkout
 from tui.checks.subjects import Checkout
 from tui.text import did_you_mean
@@ -105,29 +105,22 @@ def link_is_refused(checkout: Checkout) -> Slips:
 @on_checkout("changelog-key", "error")
 def entry_names_no_key(checkout: Checkout) -> Slips:
     catalog, changes = checkout.catalog, _changes(checkout.catalog)
-    if not catalog.keys or any(not isinstance(master.document.value, Map) for master in catalog.masters):
-        return
+    if not catalog.keys or set(catalog.master_problems) - {key.syntax_error for key in catalog.keys.values()}:
+        return  # a master that cannot be read may have any key
     for change in checkout.once(_added) if checkout.base else changes[-_RECENT:]:
         for index, name in enumerate(change.keys):
-            if (
-                name in catalog.keys
-                or matching(catalog.keys, name)
-                or catalog.master_problems[len(_broken(catalog)) :]
-            ):
+            if matching(catalog.keys, name):
                 continue
+            # Without a base the entry may be an old one, whose key was retired since.
             if not checkout.base and matching((key.name for key in catalog.deprecated_keys), name):
                 continue
-            problem = (
-                f"No master has the config key {name}, so CI cannot run it.{did_you_mean(name, catalog.keys)}"
-            )
-            # A later change may have removed the key.
-            severity = None if checkout.base else "warning" if change is changes[-1] else "hint"
+            severity: Severity = "error" if checkout.base else "warning" if change is changes[-1] else "hint"
+            problem = f"No master has the config key {name}, so CI cannot run it."
+            advice = f"{did_you_mean(name, catalog.keys)} Correct the name."
             place = _at(checkout, change, "config-keys", index)
-            yield Slip(place, problem, "Correct the name.", topic=name, severity=severity, gist=change.link)
-
-
-def _broken(catalog: Catalog) -> list[ConfigKey]:
-    return [key for key in catalog.keys.values() if key.syntax_error]
+            yield Slip(
+                place, problem, advice, topic=name, severity=severity, gist=" ".join(change.description)
+            )
 
 
 def _content(catalog: Catalog, key: ConfigKey) -> list[str]:
@@ -152,22 +145,18 @@ def changed_key_has_no_entry(checkout: Checkout) -> Slips:
         if any(change.names(config.name) for change in checkout.once(_added)) or (before and before.problem):
             continue
         if not before or not set(_content(catalog, config.key)) <= set(_content(base, before)):
-            problem = f"{config.name} is {'changed' if before else 'new'}, but no new changelog entry names it, so CI will not run it."
-            advice = f"Append an entry to {catalog.changelog.file}."
+            problem = f"{config.name} is {'changed' if before else 'new'}, but has no new changelog entry."
+            advice = f"Append one to {catalog.changelog.file}, or CI will not run it."
             end = Place(catalog.changelog.file, max((change.line for change in _changes(catalog)), default=1))
             yield Slip(config.at(), problem, advice, (end,), key=config.name)
 
 
-@on_checkout("changelog-missing", "hint")
+@on_checkout("changelog-missing", "hint", everywhere=True)
 def key_was_never_in_the_changelog(checkout: Checkout) -> Slips:
+    """An old wildcard such as `dsr1*` also matches keys that came after it, so only a recent one counts."""
     changes = _changes(checkout.catalog)
-    names = {name for change in changes for name in change.keys}
-    named = names.union(*(matching(checkout.configs, glob) for glob in names if "*" in glob))
+    named = {name for change in changes for name in change.keys}
     for name, config in checkout.configs.items() if changes and not checkout.base else ():
-        if name not in named:
-            yield Slip(
-                config.at(),
-                f"No changelog entry names {name}, so CI may never have run it.",
-                "Add one.",
-                key=name,
-            )
+        if name not in named and not any(change.names(name) for change in changes[-_RECENT:]):
+            problem = f"No changelog entry names {name}, so CI may never have run it."
+            yield Slip(config.at(), problem, "Append one.", key=name)

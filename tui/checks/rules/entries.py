@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from itertools import pairwise
 
 from tui.catalog.values import integer, token
+from tui.checks.finding import Place
 from tui.checks.rule import Slip, Slips, listed, on_entry, on_key
 from tui.checks.subjects import Checkout, Config, Item
 from tui.text import count
@@ -67,7 +68,7 @@ def point_runs_twice(item: Item) -> Slips:
     if repeat := item.checkout.once(_first_to_run, item.config.name).get(item):
         earlier, concs = repeat
         problem = f"An earlier entry already runs concurrency {listed(concs)} with the same settings."
-        ends = (earlier.at_concurrencies,)
+        ends: tuple[Place, ...] = (earlier.at_concurrencies,)
         if earlier.entry.scenario is not item.entry.scenario:
             ends += (item.in_scenario("isl"), earlier.in_scenario("isl"))
         yield Slip(
@@ -159,7 +160,7 @@ def nodes_against_workers(item: Item) -> Slips:
         workers, each = block["num-worker"], max(block["tp"] * block.get("pp", 1), block.get("ep", 1))
         least, most = math.ceil(workers * each / per_node), workers * math.ceil(each / per_node)
         if workers and nodes and not least <= nodes <= most:
-            problem = f"{name} is {nodes}, but {count(workers, 'worker')} of {each} GPUs take {count(least, 'node')}."
+            problem = f"{name} is {nodes}, but {workers} × {each} GPUs take {count(least, 'node')}."
             ends = (item.at(role, "num-worker"), item.at(role, "tp"))
             yield Slip(item.at_variable(name), problem, "Correct whichever is wrong.", ends)
 
@@ -181,4 +182,15 @@ def setting_is_given_twice(item: Item) -> Slips:
             place = item.at_variable(last.name)
             yield Slip(
                 place, problem, "Keep one value.", (place._replace(line=variable.line),), variable.name
+            )
+
+
+@on_entry("image-mismatch", "hint")
+def setting_names_another_tag(item: Item) -> Slips:
+    image = item.row["image"]
+    for name, variable in item.variables.items():
+        if variable.value != image and variable.value.startswith(f"{image.partition(':')[0]}:"):
+            problem = f"{name} is {variable.value}, but the key's image is {image}."
+            yield Slip(
+                item.at_variable(name), problem, "Update the stale one.", (item.config.at("image"),), name
             )

@@ -4,11 +4,12 @@ import posixpath
 import re
 
 from tui.catalog.values import boolean
-from tui.checks.finding import Place
+from tui.checks.finding import Place, Severity
 from tui.checks.names import claims, is_amd
 from tui.checks.rule import Slip, Slips, on_checkout, on_entry, on_key, on_written_key
 from tui.checks.subjects import Checkout, Config, Item
 from tui.text import did_you_mean
+from tui.yamlfile import Seq
 
 _VERSION = re.compile(r"\d+(?:\.\d+)?")
 _IMAGE = re.compile(r"[\w.#/:-]+(?::\w[\w.+-]*|@sha256:[0-9a-f]{64})|/[^\s:]+")
@@ -22,9 +23,9 @@ _BUILT_FOR = (
 _OFFLOAD_BACKENDS = ("hicache", "lmcache")
 
 
-def _against_name(config: Config, field: str, said: str, topic: str | None = None) -> Slip:
+def _against_name(config: Config, field: str, said: str) -> Slip:
     problem = f"{field} is {config.field(field) or 'not set'}, but the key {config.name} says {said}."
-    return Slip(config.at(field), problem, "Correct whichever is wrong.", (config.at(),), topic or field)
+    return Slip(config.at(field), problem, "Correct whichever is wrong.", (config.at(),), field)
 
 
 @on_written_key("key-name", "warning")
@@ -71,7 +72,8 @@ def speculation_in_the_name(item: Item) -> Slips:
         problem = f"The key {config.name} speculates by its name, but this entry would be recorded without."
         # Agentic curves may leave speculation out at their highest concurrencies.
         deliberate = item.agentic and any(other.speculative for other in config.items)
-        ends, severity = (config.at(),), "hint" if deliberate else None
+        severity: Severity = "hint" if deliberate else "warning"
+        ends = (config.at(),)
         yield Slip(item.at("spec-decoding"), problem, "Set spec-decoding.", ends, "speculation", severity)
 
 
@@ -134,12 +136,12 @@ def model_has_another_precision(config: Config) -> Slips:
         )
 
 
-@on_written_key("model", "warning")
+@on_written_key("model", "warning", everywhere=True)
 def model_is_no_repository(config: Config) -> Slips:
     model = config.field("model")
     if model and not re.fullmatch(r"[\w.-]+/[\w.-]+", model):
         problem = f"The model {model} is not a repository id, so other clusters cannot find it."
-        yield Slip(config.at("model"), problem, "Write it as owner/name.", topic="id")
+        yield Slip(config.at("model"), problem, "Write it as owner/name.", topic=model)
 
 
 @on_written_key("image", "warning")
@@ -183,20 +185,20 @@ def image_is_another_engine(config: Config) -> Slips:
 def runner_is_not_listed(config: Config) -> Slips:
     runners, label = config.checkout.catalog.runners, config.field("runner")
     if label and runners.labels and label not in runners.labels:
-        problem = f"The runner {label} is not a label in {runners.document.file}.{did_you_mean(label, runners.labels)}"
-        advice = "Correct or list it: the job waits for ever unless GitHub knows the label."
+        alike = (known for known in runners.labels if claims(known).gpu == claims(label).gpu)
+        problem = f"The runner {label} is not a label in {runners.document.file}.{did_you_mean(label, alike)}"
+        advice = "Correct or list it: the job never starts unless GitHub knows the label."
         yield Slip(config.at("runner"), problem, advice, topic=label, gist="")
 
 
 @on_written_key("runner", "warning")
-def runner_is_the_other_vendors(config: Config) -> Slips:
-    vendor = posixpath.basename(config.key.file).partition("-")[0]
-    if config.gpu and vendor in ("amd", "nvidia") and is_amd(config.gpu) != (vendor == "amd"):
-        if config.claims.gpu in (None, config.gpu):
-            problem = f"{config.name} runs on {config.gpu}, but stands in the {vendor} master."
-            yield Slip(
-                config.at("runner"), problem, "Correct the runner, or move the key.", (config.at(),), "vendor"
-            )
+def key_is_in_the_other_vendors_master(config: Config) -> Slips:
+    vendor, gpu = posixpath.basename(config.key.file).partition("-")[0], config.gpu
+    if gpu and config.claims.gpu in (None, gpu) and vendor == ("nvidia" if is_amd(gpu) else "amd"):
+        problem = f"{config.name} runs on {gpu}, but stands in the {vendor} master."
+        yield Slip(
+            config.at("runner"), problem, "Correct the runner, or move the key.", (config.at(),), "vendor"
+        )
 
 
 @on_checkout("runner", "warning")
@@ -204,10 +206,18 @@ def label_lists_a_wrong_runner(checkout: Checkout) -> Slips:
     runners = checkout.catalog.runners
     for label, names in runners.labels.items():
         seen = set()
-        for name, line in zip(names, names.lines, strict=True) if isinstance(names, list) else ():
+        for name, line in zip(names, names.lines, strict=True) if isinstance(names, Seq) else ():
             place, gpu = Place(runners.document.file, line), claims(str(name)).gpu
             if str(name) in seen:
                 yield Slip(place, f"{label} lists {name} twice.", "Remove one.", topic=label)
             elif gpu and claims(label).gpu not in (None, gpu):
                 yield Slip(place, f"{label} lists {name}, which has another GPU.", "Move it.", topic=label)
             seen.add(str(name))
+
+
+@on_written_key("odd-field", "warning")
+def precision_names_a_format(config: Config) -> Slips:
+    written = config.field("precision")
+    if (plain := claims(written).precision) not in (None, written):
+        problem = f"precision is {written}, but launchers and results know it as {plain}."
+        yield Slip(config.at("precision"), problem, f"Write {plain}.", (config.at(),), "precision")

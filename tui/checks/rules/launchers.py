@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from tui.checks import shell
-from tui.checks.finding import Place
+from tui.checks.finding import Place, Severity
 from tui.checks.rule import Slip, Slips, on_entry, on_pair
 from tui.checks.rules.references import citation
 from tui.checks.subjects import Checkout, Item, Pair
@@ -38,16 +38,6 @@ def _from_image(checkout: Checkout, file: str) -> re.Pattern[str]:
     return re.compile(rf"\$\{{?(?:{'|'.join(names)})\b")
 
 
-def _read_by(checkout: Checkout, file: str) -> set[str]:
-    """The variables that can change the launcher's course."""
-    tests = (c.text for c in checkout.once(_commands, file) if re.match(r"(el)?if |case |git ", c.text))
-    return {name for test in tests for name in re.findall(r"\$\{?(\w+)", test)} | {
-        "MODEL",
-        "MODEL_PREFIX",
-        "PRECISION",
-    }
-
-
 def _follow(checkout: Checkout, file: str, *environment: tuple[str, str]) -> _Course:
     refusal = fixed_image = ref = alias = None
     for command, choice, variables in shell.certain_steps(checkout.once(_commands, file), dict(environment)):
@@ -72,39 +62,32 @@ def _launchers(checkout: Checkout, label: str) -> list[str]:
     return checkout.catalog.launchers(label)
 
 
-def _courses(item: Item) -> list[_Course]:
-    checkout, row = item.checkout, item.row
+def _courses(checkout: Checkout, item: Item) -> list[_Course]:
+    row = item.row
     environment = {field.upper().replace("-", "_"): str(row[field]) for field in _FIELDS if field in row}
     environment |= {"IS_MULTINODE": "true" * item.config.multinode, "EVAL_ONLY": "false"}
     environment |= {"IS_AGENTIC": str(int(item.agentic)), "SCENARIO_TYPE": item.entry.kind}
-    environment |= {name: variable.value for name, variable in item.variables.items()}
-    return [
-        checkout.once(
-            _follow, file, *(pair for pair in environment.items() if pair[0] in checkout.once(_read_by, file))
-        )
-        for file in checkout.once(_launchers, row["runner"])
-    ]
+    # Other settings stay unknown, so that the entries of a key share one reading of the launcher.
+    environment |= {name: item.variables[name].value for name in environment if name in item.variables}
+    files = checkout.once(_launchers, row["runner"])
+    return [checkout.once(_follow, file, *environment.items()) for file in files]
 
 
 @on_entry("launcher-refuses", "error")
 def launcher_exits_for_this_job(item: Item) -> Slips:
-    config, courses = item.config, item.checkout.once(_courses_of, item)
+    config, courses = item.config, item.checkout.once(_courses, item)
     refusals = [course.refusal for course in courses if course.refusal]
     for choice, exit_ in refusals:
         job = ", ".join(f"{field} {config.field(field)}" for field in _FIELDS[:3])
         problem = f"This launcher exits at once for {config.name} ({job})."
         advice = "Add a branch for it, or correct the key."
-        severity = None if len(refusals) == len(courses) else "warning"
+        severity: Severity = "error" if len(refusals) == len(courses) else "warning"
         yield Slip(choice, problem, advice, (exit_, config.at("model-prefix")), choice.file, severity)
-
-
-def _courses_of(_: Checkout, item: Item) -> list[_Course]:
-    return _courses(item)
 
 
 @on_entry("launcher-image", "warning")
 def launcher_ignores_the_image(item: Item) -> Slips:
-    for course in item.checkout.once(_courses_of, item):
+    for course in item.checkout.once(_courses, item):
         if place := course.fixed_image:
             problem = (
                 f"For {item.config.name}, SQUASH_FILE is a fixed path, so the key's image is not what runs."
@@ -115,10 +98,10 @@ def launcher_ignores_the_image(item: Item) -> Slips:
 @on_entry("launcher-branch", "warning", everywhere=True)
 def launcher_checks_out_another_branch(item: Item) -> Slips:
     cited = citation(item)
-    for ref, place in filter(None, (course.ref for course in item.checkout.once(_courses_of, item))):
+    for ref, place in filter(None, (course.ref for course in item.checkout.once(_courses, item))):
         # A commit may well be on the branch that is cited.
         if cited and cited.ref != ref and not _COMMIT.fullmatch(ref) and not _COMMIT.fullmatch(cited.ref):
-            problem = f"The launcher checks out srt-slurm's {ref}, but {item.config.name} cites its recipes on {cited.ref}."
+            problem = f"The launcher checks out srt-slurm's {ref}, but {item.config.name} cites {cited.ref}."
             topic = f"{place.file} {ref} {cited.ref}"
             yield Slip(
                 place, problem, "Check out the cited branch, or update the links.", (cited.place,), topic
@@ -129,7 +112,7 @@ def launcher_checks_out_another_branch(item: Item) -> Slips:
 def launcher_defines_another_alias(pair: Pair) -> Slips:
     item, sheet = pair
     wanted = sheet.text("model", "path")
-    for alias, place in filter(None, (course.alias for course in item.checkout.once(_courses_of, item))):
+    for alias, place in filter(None, (course.alias for course in item.checkout.once(_courses, item))):
         is_alias = wanted and not wanted.startswith(("/", "hf:", "$"))
         if (
             is_alias

@@ -1,8 +1,9 @@
 """Masters and `runners.yaml` against upstream's schema.
 
-The schema has changed over time. Where versions differ, the form that most of the checkout uses is the valid one.
+The schema has changed over time. Where versions differ, the form that most keys use is the valid one.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
@@ -181,9 +182,14 @@ def worker_fields(item: Item) -> Slips:
 def settings_are_assignments(item: Item) -> Slips:
     for role in _ROLES:
         for index, setting in enumerate(item.row.get(role, {}).get("additional-settings") or ()):
-            name, equals, _ = str(setting).partition("=")
-            if not (isinstance(setting, str) and equals and name.isidentifier()):
-                place = item.at(role, "additional-settings", index)
+            name, equals, value = str(setting).partition("=")
+            place = item.at(role, "additional-settings", index)
+            if isinstance(setting, str) and name.isidentifier() and re.fullmatch(r"[^\"']*\s[^\"']*", value):
+                problem = f"CI pastes {name} into a shell unquoted, and its value has a space."
+                yield Slip(
+                    place, problem, "Remove the space, or quote the value.", topic="space", severity="warning"
+                )
+            elif not (isinstance(setting, str) and equals and name.isidentifier()):
                 yield Slip(
                     place, "This setting cannot be exported.", "Write it as NAME=value.", topic="settings"
                 )
@@ -311,7 +317,7 @@ def runner_hardware(checkout: Checkout) -> Slips:
     hardware = top.get("hardware", Map()) if "labels" in top else Map()
     for label, facts in hardware.items() if isinstance(hardware, Map) else [("each label", None)]:
         sizes = [integer(mapping(facts).get(field)) or 0 for field in fields]
-        if min(sizes) < 1 or len(facts) > len(fields):
+        if min(sizes) < 1 or len(mapping(facts)) > len(fields):
             place = Place(document.file, line_of(top, ("hardware", label)))
             problem = f"The hardware of {label} must be exactly {' and '.join(fields)}."
             yield Slip(place, problem, "Give both as whole numbers.", topic="hardware")

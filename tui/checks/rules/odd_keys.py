@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
+from tui.checks.finding import Severity
 from tui.checks.names import is_amd
 from tui.checks.rule import Slip, Slips, on_entry, on_key, on_pair
 from tui.checks.subjects import Checkout, Config, Item, Pair, Sheet
@@ -39,6 +40,17 @@ def _repository(config: Config) -> str:
     return config.field("image").partition(":")[0]
 
 
+def _has_router(config: Config) -> str:
+    routed = any("router" in item.row for item in config.items)
+    return "" if not config.multinode else "a value" if routed else "no value"
+
+
+def _runner_kind(config: Config) -> str:
+    """A label that names a cluster or a pool was chosen with care; the bare GPU may be a leftover."""
+    label = config.field("runner")
+    return label if label == config.gpu or re.search("-(disagg|multinode)$", label) else ""
+
+
 def _tag_form(config: Config) -> str:
     release = re.match(r"(v?)\d+\.\d", config.field("image").partition(":")[2])
     return f"a tag {'with' if release[1] else 'without'} a v" if release else ""
@@ -54,7 +66,8 @@ _VOTES = (
     ),
     _Vote("precision", "of this model", lambda c: (c.field("model"), c.gpu)),
     _Vote("framework", "of this kind", lambda c: (c.engine, _amd(c), c.multinode)),
-    _Vote("runner", "of this kind", lambda c: (c.gpu, c.multinode, c.agentic)),
+    _Vote("router", "of this framework", lambda c: (c.field("framework"), c.multinode), _has_router),
+    _Vote("runner", "of this kind", lambda c: (c.gpu, c.multinode), _runner_kind),
     _Vote("image", "of this framework", lambda c: (c.field("framework"), _amd(c)), _repository),
     _Vote("image", "with this image", _repository, _tag_form),
 )
@@ -94,7 +107,7 @@ def field_differs_from_like_keys(config: Config) -> Slips:
 @on_key("odd-field", "hint", everywhere=True)
 def field_differs_from_twin(config: Config) -> Slips:
     twin = config.checkout.configs.get(config.name.removesuffix("-mtp"))
-    for field in ("model", "model-prefix", "precision", "framework", "runner"):
+    for field in ("model", "model-prefix", "precision", "framework"):
         if twin and twin.field(field) not in ("", config.field(field)):
             problem = f"{field} is {config.field(field)}, but {twin.field(field)} in {twin.name}."
             advice = "Make them the same, or their curves cannot be compared."
@@ -112,8 +125,11 @@ def lengths_that_no_other_key_has(config: Config) -> Slips:
         lengths = item.lengths
         if lengths and used[lengths] <= 1 and lengths != config.claims.lengths and used.total() > 20:
             problem = f"No other key has the lengths {lengths[0]}/{lengths[1]}."
+            severity: Severity | None = "hint" if set(lengths) <= {1024, 8192} else None
             advice = "Correct isl and osl, unless they are meant."
-            yield Slip(item.in_scenario("isl"), problem, advice, (item.in_scenario("osl"),))
+            yield Slip(
+                item.in_scenario("isl"), problem, advice, (item.in_scenario("osl"),), severity=severity
+            )
 
 
 def _given(item: Item) -> set[str]:

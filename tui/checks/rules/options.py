@@ -2,6 +2,7 @@
 
 import re
 
+from tui.catalog.recipe import ENGINES
 from tui.catalog.values import canonical, mapping
 from tui.checks.names import is_image, same_image
 from tui.checks.rule import Slip, Slips, listed, on_recipe
@@ -18,6 +19,13 @@ _SAME_IN_BOTH = (
     ("kv-cache-config", "dtype"),
     ("kv-cache-config", "tokens-per-block"),
     ("cache-transceiver-config", "backend"),
+)
+# One setting, as each of ENGINES calls it.
+_EQUIVALENTS = (
+    ("max-running-requests", "max-num-seqs", "max-batch-size"),
+    ("context-length", "max-model-len", "max-seq-len"),
+    ("mem-fraction-static", "gpu-memory-utilization", "free-gpu-memory-fraction"),
+    ("chunked-prefill-size", "max-num-batched-tokens", "max-num-tokens"),
 )
 _RELEASE = re.compile(r":v?(\d+\.\d+\.\d+)(?:-|$)")
 
@@ -106,7 +114,7 @@ def several_sources_of_dynamo(sheet: Sheet) -> Slips:
         yield Slip(sheet.at("dynamo", sources[1]), problem, "Keep one.", ends, "dynamo")
 
 
-@on_recipe("no-effect", "hint")
+@on_recipe("no-effect", "hint", everywhere=True)
 def deepep_variable_without_deepep(sheet: Sheet) -> Slips:
     recipe = sheet.recipe
     for role in recipe.roles if recipe.engine == "sglang" else ():
@@ -170,3 +178,14 @@ def identity_names_another_version(sheet: Sheet) -> Slips:
         if version and sheet.text(*path) and not sheet.text(*path).startswith(version):
             problem = f"identity expects {name} {sheet.text(*path)}, but {'.'.join(source)} gives {version}."
             yield Slip(sheet.at(*path), problem, "Update the stale one.", (sheet.at(*source),), name)
+
+
+@on_recipe("no-effect", "warning")
+def flag_of_another_engine(sheet: Sheet) -> Slips:
+    engine = sheet.recipe.engine or ""
+    for role in sheet.recipe.roles if engine in ENGINES else ():
+        for names in _EQUIVALENTS:
+            own = names[ENGINES.index(engine)]
+            for setting in filter(None, (sheet.recipe.flag(role, name) for name in names if name != own)):
+                problem = f"{setting.path[-1]} is another engine's flag; {engine} does not know it."
+                yield Slip(sheet.of(setting), problem, f"Use {own}.", topic=own)

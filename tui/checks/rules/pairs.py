@@ -32,7 +32,8 @@ def concurrencies(pair: Pair) -> Slips:
     item, sheet = pair
     runs, end = sheet.recipe.concurrencies, sheet.at("benchmark", "concurrencies")
     if runs and not item.agentic and set(runs) != set(item.concurrencies):
-        problem = f"The master lists concurrency {listed(item.concurrencies, 12)}, but the recipe runs {listed(runs, 12)}."
+        master, recipe = listed(item.concurrencies, 12), listed(runs, 12)
+        problem = f"The master lists concurrency {master}, but the recipe runs {recipe}."
         yield Slip(item.at_concurrencies, problem, "Make them agree: the recipe's list is what runs.", (end,))
 
 
@@ -41,7 +42,8 @@ def agentic_recipe_is_for_another_concurrency(pair: Pair) -> Slips:
     item, sheet = pair
     said = claims(sheet.recipe.title).concs
     if item.agentic and said and not set(said) & set(item.concurrencies):
-        problem = f"The master lists concurrency {listed(item.concurrencies)}, but the recipe is named for {listed(said)}."
+        master = listed(item.concurrencies)
+        problem = f"The master lists concurrency {master}, but the recipe is named for {listed(said)}."
         ends = (item.at_variable("CONFIG_FILE"), sheet.at("name"))
         yield Slip(item.at_concurrencies, problem, "Correct the entry, or rename the recipe.", ends)
 
@@ -97,8 +99,8 @@ def aggregated_or_not(pair: Pair) -> Slips:
     if not _same_mode(item, sheet):
         role, decodes = sheet.recipe.generating_role, item.row["decode"]["num-worker"]
         kind = "is aggregated" if decodes else "has decode workers"
-        problem = f"The master has {count(decodes, 'decode worker')}, but the recipe {kind}: throughput per GPU will be wrong."
-        advice = "Set decode's num-worker to 0." if decodes else "Give decode's num-worker."
+        problem = f"The master has {count(decodes, 'decode worker')}, but the recipe {kind}."
+        advice = f"{'Set it to 0' if decodes else 'Count them'}, or throughput per GPU will be wrong."
         yield Slip(
             item.at("decode", "num-worker"), problem, advice, (sheet.at_resource(role, "workers"),), "mode"
         )
@@ -152,13 +154,9 @@ def parallelism(pair: Pair) -> Slips:
 @on_pair("speculation", "warning")
 def speculation(pair: Pair) -> Slips:
     item, sheet = pair
-    recipe = sheet.recipe
-    if recipe.engine and recipe.speculative != item.speculative:
-        end = sheet.at_flag(
-            recipe.generating_role, "speculative-algorithm", "speculative-algo", "speculative-config"
-        )
-        master, actual = ("off", "on") if recipe.speculative else ("on", "off")
-        yield _differs(item.at("spec-decoding"), "Speculative decoding", master, actual, end)
+    if sheet.recipe.engine and sheet.recipe.speculative != item.speculative:
+        master, recipe = ("on", "off") if item.speculative else ("off", "on")
+        yield _differs(item.at("spec-decoding"), "Speculative decoding", master, recipe, sheet.at_speculation)
 
 
 @on_pair("field-mismatch", "warning")
@@ -183,16 +181,24 @@ def hardware_precision_and_engine(pair: Pair) -> Slips:
 @on_pair("field-mismatch", "warning")
 def model(pair: Pair) -> Slips:
     item, sheet = pair
-    recipe, model, end = sheet.recipe, item.config.field("model"), item.config.at("model")
-    if (repository := sheet.text("identity", "model", "repo")) and repository.lower() != model.lower():
-        yield _differs(sheet.at("identity", "model", "repo"), "The model", model, repository, end)
-    # The agentic client asks for the master's model, unless the recipe gives it another name.
-    wanted = sheet.text("benchmark", "env", "SERVED_MODEL_NAME") or model
-    for role in recipe.roles if item.agentic else ():
-        served = recipe.flag(role, "served-model-name")
-        if served and served.token not in (wanted, posixpath.basename(wanted)):
-            problem = f"The workers serve {served.text}, but the client asks for {wanted}."
-            yield Slip(sheet.of(served), problem, _AGREE, (end,), "served")
+    path, model = ("identity", "model", "repo"), item.config.field("model")
+    if sheet.text(*path).lower() not in ("", model.lower()):
+        yield _differs(sheet.at(*path), "The model", model, sheet.text(*path), item.config.at("model"))
+
+
+@on_pair("field-mismatch", "warning")
+def served_model_name(pair: Pair) -> Slips:
+    """The agentic client asks for the master's model, unless the recipe gives it another name."""
+    item, sheet = pair
+    path, model = ("benchmark", "env", "SERVED_MODEL_NAME"), item.config.field("model")
+    own, end = sheet.text(*path), item.config.at("model")
+    served = [found for role in sheet.recipe.roles if (found := sheet.recipe.flag(role, "served-model-name"))]
+    for setting in served if item.agentic else ():
+        if setting.token not in (own or model, posixpath.basename(own or model)):
+            problem = f"The workers serve {setting.text}, but the client asks for {own or model}."
+            yield Slip(sheet.of(setting), problem, _AGREE, (sheet.at(*path) if own else end,), "served")
+    if not served and own not in ("", model, posixpath.basename(model)):
+        yield _differs(sheet.at(*path), "The model's name", model, own, end)._replace(severity="hint")
 
 
 @on_pair("field-mismatch", "hint")

@@ -13,17 +13,20 @@ from tui.errors import FileError
 from tui.text import did_you_mean
 from tui.yamlfile import Duplicate
 
-_LINE = re.compile(r"(?<=from line )\d+")
-_ELSEWHERE = re.compile(r"is also defined at (.+):(\d+)")
+_LINE = re.compile(r"(?<=from line )\d{1,9}(?=\)$)")
 
 
 def unreadable(error: FileError) -> Slip:
     """The catalog's own message, which may end with advice already."""
-    problem = error.problem[:1].upper() + error.problem[1:] if " " in error.problem[:8] else error.problem
+    problem = error.problem
+    if re.match("(is|must|cannot|nests|expands|starts) ", problem):
+        problem = f"The file {problem}"
+    elif re.match("(not|a|the|aliases) ", problem):
+        problem = problem[0].upper() + problem[1:]
     return Slip(
         Place(error.file, error.line),
         problem if problem.endswith(("?", ".")) else f"{problem}.",
-        "" if ". " in problem else "Correct it.",
+        "" if ". " in problem and not problem.endswith("?") else "Correct it.",
         tuple(Place(error.file, int(line)) for line in _LINE.findall(problem)),
         topic=re.sub(r"(line |:)\d+", "", problem),
         gist="",
@@ -35,9 +38,9 @@ def file_does_not_parse(checkout: Checkout) -> Slips:
     catalog = checkout.catalog
     broken = {key.syntax_error: key for key in catalog.keys.values() if key.syntax_error}
     in_keys = {key.problem for key in catalog.keys.values()} - set(broken)
-    used = {i.reference.file for c in checkout.configs.values() for i in c.items if _is_broken(i)}
+    used = {_broken_file(item) for config in checkout.configs.values() for item in config.items}
     for error in catalog.problems:
-        if error in in_keys or error.file in used or _ELSEWHERE.search(error.problem):
+        if error in in_keys or error.file in used or " is also defined at " in error.problem:
             continue
         slip = unreadable(error)
         if key := broken.get(error):
@@ -45,14 +48,14 @@ def file_does_not_parse(checkout: Checkout) -> Slips:
         yield slip
 
 
-def _is_broken(item: Item) -> bool:
-    return item.reference is not None and item.reference.status is Status.BROKEN
+def _broken_file(item: Item) -> str | None:
+    return item.reference.file if item.reference and item.reference.status is Status.BROKEN else None
 
 
 @on_written_entry("syntax", "error", everywhere=True)
 def recipe_does_not_parse(item: Item) -> Slips:
-    if item.reference and item.reference.file and _is_broken(item):
-        found = item.checkout.catalog.recipe_file(item.reference.file)
+    if file := _broken_file(item):
+        found = item.checkout.catalog.recipe_file(file)
         for error in found.problems if isinstance(found, RecipeFile) else filter(None, [found]):
             slip = unreadable(error)
             yield slip._replace(

@@ -3,13 +3,17 @@
 import posixpath
 from collections.abc import Iterator
 
-from tui.catalog.recipe import Recipe
 from tui.catalog.topology import Workers
 from tui.checks.finding import Place
 from tui.checks.names import Claims, Layout, claims, path_claims
 from tui.checks.rule import Slip, Slips, listed, on_recipe
 from tui.checks.subjects import Sheet
 
+_WORDS = {
+    "gpu": ("resources", "gpu_type"),
+    "precision": ("model", "precision"),
+    "engine": ("backend", "type"),
+}
 _DRAFT_FLAGS = (
     ("speculative-num-steps",),
     ("speculative-config", "num-speculative-tokens"),
@@ -18,25 +22,28 @@ _DRAFT_FLAGS = (
 )
 
 
-def _names(sheet: Sheet) -> Iterator[tuple[str, Claims]]:
+def _names(sheet: Sheet, aspect: str) -> Iterator[tuple[str, Claims]]:
+    """The path, and `name` too where it says something else about this aspect."""
     recipe = sheet.recipe
-    yield "its name", claims(sheet.text("name"))
     # The file of several variants may be named for the first, or for none.
     path = posixpath.dirname(recipe.file) + "/" if recipe.selector else recipe.file
-    yield "its path", path_claims(path.rpartition("recipes/")[2])
+    by_path, by_name = path_claims(path.rpartition("recipes/")[2]), claims(sheet.text("name"))
+    yield "its path", by_path
+    if getattr(by_name, aspect) != getattr(by_path, aspect):
+        yield "its name", by_name
 
 
 def _contradicts(sheet: Sheet, source: str, says: object, has: str, place: Place, topic: str) -> Slip:
     problem, advice = f"The recipe has {has}, but {source} says {says}.", "Correct whichever is wrong."
     if source == "its name":
-        return Slip(sheet.at("name"), problem, advice, (place,), "name")
+        return Slip(sheet.at("name"), problem, advice, (place,), topic)
     return Slip(place, problem, advice, (sheet.at("name"),), topic)
 
 
 @on_recipe("name", "hint")
 def lengths(sheet: Sheet) -> Slips:
     isl, osl = sheet.recipe.lengths
-    for source, said in _names(sheet):
+    for source, said in _names(sheet, "lengths"):
         if (
             said.lengths
             and isl
@@ -50,22 +57,22 @@ def lengths(sheet: Sheet) -> Slips:
 
 
 @on_recipe("name", "hint")
-def hardware_and_precision(sheet: Sheet) -> Slips:
-    for source, said in _names(sheet):
-        for path, says, has in (
-            (("resources", "gpu_type"), said.gpu, claims(sheet.text("resources", "gpu_type")).gpu),
-            (("model", "precision"), said.precision, claims(sheet.text("model", "precision")).precision),
-            (("backend", "type"), said.engine, sheet.recipe.engine),
-        ):
-            if says and has and says != has:
-                yield _contradicts(sheet, source, says, f"{path[-1]} {has}", sheet.at(*path), path[-1])
+def hardware_precision_and_engine(sheet: Sheet) -> Slips:
+    for aspect, path in _WORDS.items():
+        has = getattr(claims(sheet.text(*path)), aspect)
+        for source, said in _names(sheet, aspect):
+            if has and (says := getattr(said, aspect)) and says != has:
+                yield _contradicts(sheet, source, says, f"{'.'.join(path)} {has}", sheet.at(*path), aspect)
 
 
 @on_recipe("name", "hint")
 def concurrency(sheet: Sheet) -> Slips:
     runs, place = sheet.recipe.concurrencies, sheet.at("benchmark", "concurrencies")
-    for source, said in _names(sheet):
-        if runs and said.concs and not set(said.concs) & set(runs):
+    workers = sheet.recipe.topology.role(sheet.recipe.generating_role)
+    # Some families name the concurrency of one worker.
+    meant = {*runs, *(conc / workers.workers for conc in runs if workers and workers.workers)}
+    for source, said in _names(sheet, "concs"):
+        if runs and said.concs and not meant & set(said.concs):
             yield _contradicts(
                 sheet, source, listed(said.concs), f"concurrency {listed(runs)}", place, "conc"
             )
@@ -74,7 +81,7 @@ def concurrency(sheet: Sheet) -> Slips:
 @on_recipe("name", "hint")
 def workers(sheet: Sheet) -> Slips:
     roles = sheet.recipe.topology.roles
-    for source, said in _names(sheet) if roles and all(w.workers for w in roles) else ():
+    for source, said in _names(sheet, "workers") if roles and all(w.workers for w in roles) else ():
         has = " and ".join(f"{w.workers} {w.role}" for w in roles) + " workers"
         # Some families count nodes.
         counts = (tuple(w.workers for w in roles), tuple(w.nodes for w in roles))
@@ -94,7 +101,7 @@ def _fits(layout: Layout, workers: Workers) -> bool:
 
 @on_recipe("name", "hint")
 def parallelism(sheet: Sheet) -> Slips:
-    for source, said in _names(sheet):
+    for source, said in _names(sheet, "layouts"):
         for role, layout in said.layouts.items():
             found = sheet.recipe.topology.role(role)
             if found and found.tp and found.gpus_each and not _fits(layout, found):
@@ -102,33 +109,29 @@ def parallelism(sheet: Sheet) -> Slips:
                 yield _contradicts(sheet, source, layout, f"{role} {found.mode}", place, "parallelism")
 
 
-def _draft_tokens(recipe: Recipe) -> tuple[str, int] | None:
-    found = next(filter(None, (recipe.flag(recipe.generating_role, *names) for names in _DRAFT_FLAGS)), None)
-    return (found.token, found.line) if found else None
-
-
 @on_recipe("name", "hint")
 def speculation(sheet: Sheet) -> Slips:
     recipe = sheet.recipe
-    role, draft = recipe.generating_role, _draft_tokens(recipe)
-    for source, said in _names(sheet) if recipe.engine else ():
+    for source, said in _names(sheet, "speculative") if recipe.engine else ():
         if said.speculative is not None and said.speculative != recipe.speculative:
-            says, has = ("it does", "no speculation") if said.speculative else ("none", "speculation")
-            place = sheet.at_flag(role, "speculative-algorithm", "speculative-algo", "speculative-config")
-            yield _contradicts(
-                sheet, source, "it speculates" if said.speculative else says, has, place, "speculation"
-            )
-        elif said.draft_tokens and draft and draft[0] != str(said.draft_tokens):
-            place = Place(recipe.file, draft[1])
-            yield _contradicts(
-                sheet, source, f"mtp{said.draft_tokens}", f"{draft[0]} draft tokens", place, "draft"
-            )
+            says, has = ("it speculates", "no speculation") if said.speculative else ("none", "speculation")
+            yield _contradicts(sheet, source, says, has, sheet.at_speculation, "speculation")
+
+
+@on_recipe("name", "hint")
+def draft_tokens(sheet: Sheet) -> Slips:
+    recipe = sheet.recipe
+    draft = next(filter(None, (recipe.flag(recipe.generating_role, *names) for names in _DRAFT_FLAGS)), None)
+    for source, said in _names(sheet, "draft_tokens"):
+        if draft and said.draft_tokens and draft.token != str(said.draft_tokens):
+            says, has = f"mtp{said.draft_tokens}", f"{draft.text} draft tokens"
+            yield _contradicts(sheet, source, says, has, sheet.of(draft), "draft")
 
 
 @on_recipe("name", "hint")
 def batch_size(sheet: Sheet) -> Slips:
-    capacity = sheet.recipe.capacity
-    for source, said in _names(sheet):
+    capacity = sheet.recipe.capacity if sheet.recipe.engine == "trtllm" else None
+    for source, said in _names(sheet, "batch"):
         if capacity and said.batch and str(said.batch) != capacity.cap.token:
             has = f"{capacity.cap.path[-1]} {capacity.cap.text}"
             yield _contradicts(sheet, source, f"batch{said.batch}", has, sheet.of(capacity.cap), "batch")

@@ -1,4 +1,4 @@
-"""A recipe against what srtctl reads. Launchers pin many versions of it, so an unknown name is never an error."""
+"""A recipe against what srtctl reads. Its versions differ, so an unknown name is never an error."""
 
 import json
 from collections.abc import Callable
@@ -134,6 +134,8 @@ def json_does_not_parse(sheet: Sheet) -> Slips:
 @on_recipe("unknown-key", "warning", everywhere=True)
 def key_that_srtctl_does_not_know(sheet: Sheet) -> Slips:
     for path, known in _KNOWN.items():
+        if path[:1] == ("backend",) and sheet.text("backend", "type") == "mocker":
+            continue
         for name in (name for name in mapping(sheet.recipe.get(*path)) if name not in known):
             home = next(
                 (".".join(p) or "the top level" for p, names in _KNOWN.items() if name in names), None

@@ -1,6 +1,8 @@
 """`CONFIG_FILE`: where it leads, and what its name says where the recipe cannot be read."""
 
+import posixpath
 import re
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from tui.catalog.recipe import split_selector
@@ -29,35 +31,60 @@ def citation(item: Item) -> Citation | None:
     return Citation(Place(file, line - 1), link[1], link[2]) if link else None
 
 
+def _by_file_name(checkout: Checkout) -> dict[str, str]:
+    return {posixpath.basename(path): path for path in checkout.catalog.recipe_paths}
+
+
 @on_written_entry("dangling-recipe", "error")
 def recipe_is_missing(item: Item) -> Slips:
     for name, variable in item.variables.items():
-        if not name.endswith("CONFIG_FILE"):
+        reference = item.checkout.catalog.resolve(variable.value) if name.endswith("CONFIG_FILE") else None
+        if not reference or reference.status is not Status.DANGLING:
             continue
-        reference = item.checkout.catalog.resolve(variable.value)
-        if reference.status is Status.DANGLING:
-            ends = (Place(reference.file, 1),) if reference.file else ()
-            advice = f"Correct {name}, or add what it names."
-            yield Slip(item.at_variable(name), reference.note, advice, ends, gist=variable.value)
+        slip = Slip(
+            item.at_variable(name),
+            reference.note,
+            f"Correct {name}, or add what it names.",
+            gist=variable.value,
+        )
+        file_name = posixpath.basename(split_selector(variable.value)[0])
+        if reference.file:
+            yield slip._replace(ends=(Place(reference.file, 1),))
+        elif elsewhere := item.checkout.once(_by_file_name).get(file_name):
+            advice = f"Correct {name}, unless the launcher copies {elsewhere} there."
+            yield slip._replace(advice=advice, severity="warning")
+        else:
+            yield slip
 
 
-def _statuses(checkout: Checkout, name: str) -> list[Status | None]:
-    return [item.reference and item.reference.status for item in checkout.configs[name].items]
+def _statuses(checkout: Checkout, name: str) -> Counter[Status | None]:
+    return Counter(item.reference and item.reference.status for item in checkout.configs[name].items)
 
 
 @on_entry("dangling-recipe", "warning")
 def only_recipe_that_is_elsewhere(item: Item) -> Slips:
     if item.reference and item.reference.status is Status.EXTERNAL:
         statuses = item.checkout.once(_statuses, item.config.name)
-        if statuses.count(Status.HERE) >= statuses.count(Status.EXTERNAL):
+        if statuses[Status.HERE] >= statuses[Status.EXTERNAL]:
             problem = f"{item.reference.written} is not in the checkout, though the key's other recipes are."
             yield Slip(item.at_variable("CONFIG_FILE"), problem, "Correct its folder, or add the file.")
 
 
+def _naming_a_recipe(checkout: Checkout) -> dict[str, Counter[bool]]:
+    """How many keys of each framework do and do not."""
+    keys: dict[str, Counter[bool]] = defaultdict(Counter)
+    for config in (config for config in checkout.sound_configs if config.multinode):
+        keys[config.field("framework")][any(checkout.once(_statuses, config.name))] += 1
+    return keys
+
+
 @on_entry("dangling-recipe", "warning")
 def no_recipe_is_named(item: Item) -> Slips:
-    if not item.reference and any(item.checkout.once(_statuses, item.config.name)):
-        problem = "This entry has no CONFIG_FILE, though others of the key do."
+    if item.reference or not item.config.multinode:
+        return
+    keys = item.checkout.once(_naming_a_recipe)[item.config.field("framework")]
+    if any(item.checkout.once(_statuses, item.config.name)) or keys[True] >= 3 * keys[False]:
+        problem = "This entry has no CONFIG_FILE, though others of its framework do."
         yield Slip(
             item.at("prefill", "additional-settings"), problem, "Name its recipe.", (item.at(),), "none"
         )
@@ -147,7 +174,7 @@ def path_against_scenario(item: Item) -> Slips:
 def path_against_workers(item: Item) -> Slips:
     if not (said := _said(item)):
         return
-    wanted = said.workers or {False: (None, 0)}.get(said.disagg is not False, (None, None))
+    wanted = said.workers or (None, 0 if said.disagg is False else None)
     for role, says in zip(("prefill", "decode"), wanted, strict=True):
         if says is not None and says != (has := item.row[role]["num-worker"]):
             yield _against_path(

@@ -10,6 +10,7 @@ from tui.text import count
 
 # Shares of the concurrency that the workers admit. Down to a half, queueing is common and meant.
 _STARVED, _QUEUEING = 0.25, 0.5
+_TEMPLATE_TOKENS = 4
 _CONTEXT_FLAGS = ("context-length", "max-model-len", "max-seq-len")
 _FRACTIONS = (
     ("mem-fraction-static",),
@@ -18,10 +19,15 @@ _FRACTIONS = (
 )
 
 
+def is_queueing(capacity: Capacity, conc: int) -> bool:
+    return capacity.total <= _QUEUEING * conc
+
+
 def _admits_too_few(sheet: Sheet, capacity: Capacity, conc: int, end: Place, severity: Severity) -> Slip:
     name, share = capacity.cap.path[-1], capacity.total / conc
     in_all = f" ({capacity.total} over all workers and ranks)" * (capacity.workers * capacity.ranks > 1)
-    problem = f"{capacity.role} {name} {capacity.cap.text}{in_all} admits {share:.0%} of concurrency {conc}; the rest queue."
+    cap = f"{capacity.role} {name} {capacity.cap.text}{in_all}"
+    problem = f"{cap} admits {share:.0%} of concurrency {conc}; the rest queue."
     least = -(-conc // (capacity.workers * capacity.ranks))
     return Slip(
         sheet.of(capacity.cap),
@@ -35,10 +41,12 @@ def _admits_too_few(sheet: Sheet, capacity: Capacity, conc: int, end: Place, sev
 @on_recipe("capacity", "error")
 def capacity_below_concurrency(sheet: Sheet) -> Slips:
     capacity, conc = sheet.recipe.capacity, max(sheet.recipe.concurrencies, default=0)
-    if capacity and capacity.total < _QUEUEING * conc:
-        starved = capacity.total < _STARVED * conc and sheet.recipe.benchmark == "sa-bench"
-        end = sheet.at("benchmark", "concurrencies")
-        yield _admits_too_few(sheet, capacity, conc, end, "error" if starved else "warning")
+    if capacity and is_queueing(capacity, conc):
+        severity: Severity = "hint" if capacity.total == _QUEUEING * conc else "warning"
+        if capacity.total < _STARVED * conc and sheet.recipe.benchmark == "sa-bench":
+            severity = "error"
+        slip = _admits_too_few(sheet, capacity, conc, sheet.at("benchmark", "concurrencies"), severity)
+        yield slip._replace(only_if_new=severity == "hint" and sheet.is_retired)
 
 
 @on_pair("capacity", "hint")
@@ -46,7 +54,7 @@ def capacity_below_the_masters_concurrency(pair: Pair) -> Slips:
     """Agentic sessions spend much of their time thinking, so a cap far below them can be meant."""
     item, sheet = pair
     capacity, conc = sheet.recipe.capacity, max(item.concurrencies)
-    if capacity and not sheet.recipe.concurrencies and capacity.total < _QUEUEING * conc:
+    if capacity and not sheet.recipe.concurrencies and is_queueing(capacity, conc):
         yield _admits_too_few(sheet, capacity, conc, item.at_concurrencies, "hint")
 
 
@@ -64,6 +72,23 @@ def context_below_request(sheet: Sheet) -> Slips:
                 yield Slip(
                     sheet.of(limit), problem, f"Raise it above {needed}.", (sheet.at("benchmark", "isl"),)
                 )
+
+
+@on_recipe("context-length", "hint")
+def no_room_for_the_chat_template(sheet: Sheet) -> Slips:
+    recipe = sheet.recipe
+    isl, osl = recipe.lengths
+    for limit in filter(None, (recipe.flag(recipe.generating_role, name) for name in _CONTEXT_FLAGS)):
+        spare = (integer(limit.value) or 0) - (isl or 0) - (osl or 0)
+        if (
+            isl
+            and osl
+            and 0 <= spare < _TEMPLATE_TOKENS
+            and boolean(recipe.get("benchmark", "use_chat_template"))
+        ):
+            problem = f"{limit.path[-1]} {limit.text} leaves {count(spare, 'token')} for the chat template."
+            ends = (sheet.at("benchmark", "use_chat_template"),)
+            yield Slip(sheet.of(limit), problem, f"Raise it to {isl + osl + 256}.", ends, "template")
 
 
 @on_recipe("context-length", "warning")
@@ -133,7 +158,8 @@ def workers_against_nodes(sheet: Sheet) -> Slips:
     for group in [roles] if shared else [(workers,) for workers in roles]:
         needed, nodes = sum(w.gpus or 0 for w in group), sum(w.nodes or 0 for w in group)
         role = group[0].role
-        problem = f"The {' and '.join(w.role for w in group)} workers take {needed} GPUs, and their nodes have {nodes * per_node}."
+        who = " and ".join(w.role for w in group)
+        problem = f"The {who} workers take {needed} GPUs, and their nodes have {nodes * per_node}."
         ends = tuple(sheet.at_resource(w.role, what) for w in group for what in ("nodes", "workers", "gpus"))
         ends += (sheet.at("resources", "gpus_per_node"),)
         if needed > nodes * per_node:
@@ -142,7 +168,7 @@ def workers_against_nodes(sheet: Sheet) -> Slips:
             needed <= (nodes - 1) * per_node and not shared and not recipe.get("resources", "spread_workers")
         ):
             yield Slip(
-                sheet.at_resource(role, "nodes"), problem, "Give up the idle nodes.", ends, severity="warning"
+                sheet.at_resource(role, "nodes"), problem, "Give up the idle nodes.", ends, severity="hint"
             )
 
 
