@@ -283,6 +283,7 @@ def _merged(done: _Open) -> Map:
 _RESOLVER = Resolver()
 _CONSTRUCTOR = SafeConstructor()
 _TYPED = {f"tag:yaml.org,2002:{kind}" for kind in ("null", "bool", "int", "float")}
+_LONGEST_NUMBER = 100
 # YAML 1.1 reads 4:00:00 as 14400. People mean a time, so it stays text, and so do dates.
 _BASE_60 = re.compile(r"[-+]?[0-9][0-9_]*:")
 
@@ -290,11 +291,11 @@ _BASE_60 = re.compile(r"[-+]?[0-9][0-9_]*:")
 @lru_cache(maxsize=8192)
 def _scalar(text: str) -> Any:
     tag = _RESOLVER.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
-    if tag not in _TYPED or _BASE_60.match(text):
+    if tag not in _TYPED or len(text) > _LONGEST_NUMBER or _BASE_60.match(text):
         return text
     try:
         return SafeConstructor.yaml_constructors[tag](_CONSTRUCTOR, yaml.ScalarNode(tag, text))
-    except (ValueError, LookupError):  # such as 0x_, or thousands of digits
+    except (ValueError, LookupError):  # such as 0x_, or !!bool on another word
         return text
 
 

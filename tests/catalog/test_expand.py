@@ -1,5 +1,6 @@
 import json
 
+import click
 import pytest
 import yaml
 from hypothesis import given
@@ -9,6 +10,7 @@ from tests.catalog.making import DEMO_KEY, GLM_KEY, MASTER, edit, write
 from tests.support import ROOT, sweeptop, sweeptop_json
 from tui.catalog.catalog import Catalog
 from tui.catalog.evals import eval_jobs
+from tui.cli.catalog import complete_keys, expand
 from tui.errors import SweeptopError
 
 SINGLE = "dsr1-fp8-b200-sglang"
@@ -157,10 +159,6 @@ def test_a_master_as_editors_save_it(checkout, encoding):
 
 
 def test_completion_offers_keys(checkout):
-    import click
-
-    from tui.cli.catalog import complete_keys, expand
-
     context = click.Context(expand)
     context.params = {"repo": checkout}
     assert complete_keys(context, None, "glm") == [GLM_KEY]

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.catalog.making import recipe, recipes
+from tui.catalog.diff import compare
 from tui.catalog.recipe import dump, parse_recipes
 from tui.catalog.values import concurrencies, token
 from tui.errors import FileError
@@ -141,8 +142,6 @@ SHAPES = st.recursive(
 
 @given(st.lists(st.dictionaries(st.sampled_from(NAMES), SHAPES, max_size=6), min_size=1, max_size=4))
 def test_a_recipe_of_any_shape_can_be_described_and_compared(values):
-    from tui.catalog.diff import compare
-
     try:
         found = [r for at, value in enumerate(values) for r in recipes(yaml.safe_dump(value), f"{at}.yaml")]
     except FileError:

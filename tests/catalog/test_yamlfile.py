@@ -66,7 +66,8 @@ def test_duplicates_are_listed_and_the_last_wins():
     assert document.duplicates == ((("a", 0, "x"), 3, 2, False), (("b",), 5, 4, True))
 
 
-def test_times_and_dates_stay_text():
+def test_times_dates_and_endless_numbers_stay_text():
+    assert read(f"a: 0x{'f' * 5000}").value == {"a": f"0x{'f' * 5000}"}
     assert read("a: 4:00:00\nb: 2026-08-22").value == {"a": "4:00:00", "b": "2026-08-22"}
 
 

@@ -1,5 +1,6 @@
 """Weaker signs than those of `oddness`: they order the rows of a diff, and are too noisy for findings."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from tui.catalog.oddness import NOT_TUNING, Group, Oddity, Signal, gap_between, name_of
@@ -25,13 +26,13 @@ def _broken_pairs(group: Group, subject: Comparable) -> Iterator[Oddity]:
         if group.held[key] > group.others:
             together.setdefault(tuple(other.settings[key].token for other in others), []).append(key)
     for tokens, keys in together.items():
-        own = [subject.settings[key].token for key in keys]
+        own = Counter(subject.settings[key].token for key in keys)
         # Two settings with only two values between them are often equal by chance.
-        if len(set(own)) == 1 or len(set(tokens)) < (2 if len(keys) > 2 else 3):
+        if len(own) == 1 or len(set(tokens)) < (2 if len(keys) > 2 else 3):
             continue
         for key in keys:
             mine = subject.settings[key]
-            if own.count(mine.token) == 1 and (role_of(key) or not any(map(role_of, keys))):
+            if own[mine.token] == 1 and role_of(key):
                 twin = next(subject.settings[k] for k in keys if subject.settings[k].token != mine.token)
                 why = (
                     f"{name_of(mine.path)} is {mine.text}, and {name_of(twin.path)} (line {twin.line}) is "

@@ -186,11 +186,11 @@ class Group:
             if self.held[key] == 1 and key not in missing:
                 blocks = (key[:n] for n in range(1, len(key)) if self._blocks_held[key[:n]] == 1)
                 stray.setdefault(next(blocks, key), []).append(key)
+        few = max(len(missing), len(stray)) <= 100  # pairing up more would be slow, and mean nothing
         for block, keys in missing.items():
             sibling, usual = self.example(keys[0], subject)
             path = usual.path[: len(block)]
             related = ((sibling.file, sibling.line(*path) if block != keys[0] else usual.line),)
-            few = len(missing) * len(stray) < 10_000
             if few and (typo := next((s for s in stray if near_miss(s, block)), None)):
                 typed = stray.pop(typo)
                 spelt, line = self._own_block(subject, typo, typed)
@@ -373,6 +373,3 @@ def near_miss(typed: Key, meant: Key) -> bool:
         return False
     matched = sum(block.size for block in SequenceMatcher(None, one, other).get_matching_blocks())
     return max(len(one), len(other)) - matched <= min(2, max(1, len(other) // 6))
-
-
-_near_miss = near_miss
