@@ -14,6 +14,7 @@ from tui.catalog.siblings import Scope, Subject, siblings
 from tui.errors import SweeptopError
 from tui.text import count, shown
 
+ABSENT = "–"
 _ODD_SCORE = 25
 
 # The line and message of what checks hold against the subject. Its rows on those lines rank high.
@@ -217,6 +218,17 @@ def short_names(names: Sequence[str]) -> list[str]:
         for name, each in zip(brief, words, strict=True)
     ]
     return [shown(name) for name in (brief if len(set(brief)) == len(set(short)) else short)]
+
+
+def clipped(texts: list[str], width: int = 32) -> list[str]:
+    """Long values lose the start that they all share first, and then their end."""
+    if max(map(len, texts)) > width:
+        distinct = set(texts) - {ABSENT}
+        shared = (
+            next((at for at, each in enumerate(zip(*distinct, strict=False)) if len(set(each)) > 1), 0) - 6
+        )
+        texts = [f"…{text[shared:]}" if shared > 1 and text != ABSENT else text for text in texts]
+    return [text if len(text) <= width else f"{text[: width - 1]}…" for text in texts]
 
 
 class Holder(NamedTuple):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tui.catalog import diff as diffs
 from tui.catalog.catalog import SRT_PREFIX, Catalog
-from tui.catalog.diff import Diff
+from tui.catalog.diff import ABSENT, Diff, clipped
 from tui.catalog.recipe import Recipe, split_selector
 from tui.catalog.reference import Status, select
 from tui.catalog.siblings import Scope, Subject
@@ -16,8 +16,6 @@ from tui.cli.catalog import open_catalog
 from tui.cli.common import Options, print_json, print_table, say
 from tui.errors import SweeptopError
 from tui.text import did_you_mean, shown
-
-_ABSENT = "–"
 
 
 def run_diff(
@@ -123,20 +121,9 @@ def _print_diff(result: Diff) -> None:
         if row.section != section and (row.section or section):
             table.append([row.section or "top level", *("" for _ in row.cells)])
         section = row.section
-        texts = _clipped([cell.text if cell else _ABSENT for cell in row.cells])
+        texts = clipped([cell.text if cell else ABSENT for cell in row.cells])
         table.append([f"{'!' if row.odd else ' '} {row.label}", *texts])
     _print_in_bands(table)
-
-
-def _clipped(texts: list[str], width: int = 32) -> list[str]:
-    """Long values lose the start that they all share first, and then their end."""
-    if max(map(len, texts)) > width:
-        distinct = set(texts) - {_ABSENT}
-        shared = (
-            next((at for at, each in enumerate(zip(*distinct, strict=False)) if len(set(each)) > 1), 0) - 6
-        )
-        texts = [f"…{text[shared:]}" if shared > 1 and text != _ABSENT else text for text in texts]
-    return [text if len(text) <= width else f"{text[: width - 1]}…" for text in texts]
 
 
 def _print_in_bands(table: list[list[str]]) -> None:
