@@ -95,10 +95,9 @@ def _read(file: Path) -> Settings:
     for name, cluster in settings.clusters.items():
         launch = cluster.launch
         if launch:
-            needed = {"script": "script", "runner": "fleet"}.get(launch.method)
-            if needed and not getattr(launch, needed):
-                line = yamlfile.line_of(document.value, ("clusters", name, "launch"))
-                raise FileError(str(file), line, f"the method '{launch.method}' needs `{needed}:` beside it")
+            if fault := _fault_in(launch, cluster):
+                line = yamlfile.line_of(document.value, ("clusters", name, "launch", *fault[0]))
+                raise FileError(str(file), line, fault[1])
             launch = replace(launch, script=launch.script and beside(launch.script))
         clusters[name] = replace(
             cluster, launch=launch, ssh_config=cluster.ssh_config and beside(cluster.ssh_config)
@@ -111,3 +110,15 @@ def _read(file: Path) -> Settings:
         signatures=tuple(map(beside, settings.signatures)),
         clusters=clusters,
     )
+
+
+def _fault_in(launch: Launch, cluster: Cluster) -> tuple[yamlfile.KeyPath, str] | None:
+    needed = {"script": "script", "srtctl": "command", "runner": "fleet"}[launch.method]
+    if not getattr(launch, needed):
+        return (needed,), f"the method '{launch.method}' needs `{needed}:` beside it"
+    if launch.method == "srtctl" and cluster.scheduler == "none":
+        return ("method",), "the method 'srtctl' needs Slurm. Remove `scheduler: none`"
+    for name in launch.env:
+        if not (name.isascii() and name.isidentifier()):
+            return ("env", name), f"'{name}' is not the name of a variable. Use letters, digits and _"
+    return None

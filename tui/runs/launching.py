@@ -88,9 +88,7 @@ def launch(
     runs = [monitors[plan.cluster].runs[plan.id] for plan in recorded]
     if problem:
         left = len(plans) - len(recorded)
-        raise LaunchFailed(
-            problem + (f" The other {count(left, 'job')} were not tried." if left else ""), runs
-        )
+        raise LaunchFailed(problem + (f" Not tried: {count(left, 'more job')}." if left else ""), runs)
     return runs
 
 

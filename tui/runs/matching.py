@@ -44,14 +44,19 @@ def sort_queue(queue: Sequence[Job], followers: Iterable[Follower]) -> tuple[dic
     return rows, strangers
 
 
-def record_for(cluster: str, job: Job, hidden: Collection[str]) -> Record | None:
-    """For a job started elsewhere, unless it is over and has nothing to tell."""
+def record_for(cluster: str, job: Job, known: Collection[str]) -> Record | None:
+    """For a job started elsewhere, unless it is over with nothing to tell, or is one of the `known` runs.
+
+    Those may be hidden, or belong to another name that the settings have for the same cluster.
+    """
     # Every copy of sweeptop arrives at the same id. It is longer than those of our own runs.
-    digest = hashlib.sha256(repr((cluster, slot(job.id), job.submitted)).encode()).digest()
+    identity = (slot(job.id), job.submitted, job.name, job.workdir, cluster * ("[" in job.id))
+    digest = hashlib.sha256(ascii(identity).encode()).digest()
     run_id = "".join(_ID_LETTERS[byte % len(_ID_LETTERS)] for byte in digest[:6])
-    recorded_elsewhere = job.comment.startswith(OUR_NAME) or job.name.startswith(f"{OUR_NAME}_")
-    was_hidden = run_id in hidden or any(tag[:4] in hidden for tag in _TAG.findall(job.name))
-    if job.is_over and (job.state == "CANCELLED" or recorded_elsewhere or was_hidden):
+    if run_id in known or any(tag[:4] in known for tag in _TAG.findall(f"{job.name} {job.comment}")):
+        return None
+    has_own_record = f"{OUR_NAME}_" in f"{job.name} {job.comment}"
+    if job.is_over and (job.state == "CANCELLED" or has_own_record):
         return None
     return Record(run_id, cluster, "elsewhere", job.submitted or time.time(), job_id=job.id)
 

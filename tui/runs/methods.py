@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from tui.catalog.recipe import dump
-from tui.runs.changes import put, slurm_time, value_at
+from tui.runs.changes import masked, put, slurm_time, value_at
 from tui.runs.environment import job_environment
 from tui.runs.model import Task
 from tui.settings import Cluster, Launch
@@ -24,7 +24,7 @@ _UNSAFE_FOR_SRTCTL = re.compile(r'[$`"\\\n]')
 class File(NamedTuple):
     path: str
     text: str
-    mode: int = 0o644
+    mode: int
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,11 @@ class Order:
 
     def recipe_files(self, path: str) -> tuple[File, ...]:
         recipe = self.recipe()
-        return () if recipe is None else (File(path, dump(recipe)),)
+        return (
+            ()
+            if recipe is None
+            else (File(path, dump(recipe), 0o644 if masked(recipe) == recipe else 0o600),)
+        )
 
     def sbatch_option(self, long: str, short: str) -> str | None:
         """As the site's script and `options` set it; the last one counts."""

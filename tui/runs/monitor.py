@@ -47,7 +47,7 @@ class Context:
     store: Store
     ask: Ask | None
     changed: Callable[[], None]
-    discover: Callable[[], Collection[str]]  # loads new records, and gives the ids of hidden runs
+    discover: Callable[[], Collection[str]]  # loads new records, and gives the id of every run
     report: Callable[[str], None]
 
 
@@ -168,6 +168,7 @@ class Monitor:
                 self._polled_at = time.monotonic()
             with self._changed:
                 self._failure = failure
+                self.view = replace(self.view, link=self.link.status)
                 self.view = self.view if failure else replace(self.view, read_at=time.time())
                 self._update(self._followers.values(), polled=True)
 
@@ -196,7 +197,7 @@ class Monitor:
     def _read_queue(self) -> None:
         asked_at = time.monotonic()
         queue = self.slurm.queue()
-        hidden = self._context.discover()  # another copy may have launched one of these just now
+        known = self._context.discover()  # another copy may have launched one of these just now
         outgrown = any(job.is_pending and job.reason.startswith("Partition") for job in queue)
         if outgrown and asked_at > self._nodes_read_at + _PARTITIONS_KEEP_SECONDS:
             self._read_partitions()
@@ -211,7 +212,7 @@ class Monitor:
         history = self._history(absent)
         with self._changed:
             for job in strangers:
-                if (record := matching.record_for(self.name, job, hidden)) and self._adopt(record):
+                if (record := matching.record_for(self.name, job, known)) and self._adopt(record):
                     rows[record.id] = [job]
             for run_id, follower in list(self._followers.items()):
                 own = rows.get(run_id, [])
@@ -225,10 +226,11 @@ class Monitor:
                     follower.take_jobs(own, history, self.view.partitions or (), asked_at)
 
     def _adopt(self, record: Record) -> bool:
-        if record.id in self._followers:
-            return False
-        if not matching.is_passing(record):
-            self._guarded(partial(self._context.store.create, record))
+        try:
+            if not matching.is_passing(record) and not self._context.store.create(record):
+                return False  # someone was quicker, and their record will be discovered
+        except SweeptopError as error:
+            self._context.report(str(error))
         self._followers[record.id] = Follower(record, first_status(record))
         return True
 
@@ -360,8 +362,9 @@ class Monitor:
 
     def _publish(self, followers: Iterable[Follower]) -> None:
         link = self.view.link
-        down = link.state != "up" and shown(f"{link.reason} {link.remedy}".strip() or "Connecting.")
-        self.view = replace(self.view, stale=down or self._failure)
+        if link.state != "connecting":  # which changes nothing about what is known
+            down = link.state != "up" and shown(f"{link.reason} {link.remedy}".strip())
+            self.view = replace(self.view, stale=down or self._failure)
         runs = {run_id: run for run_id, run in self.runs.items() if run_id in self._followers}
         for follower in followers:
             run = self._snapshot(follower)

@@ -43,7 +43,7 @@ class Tracker:
         self.settings = settings
         self._on_change = on_change
         self._store = Store()
-        context = Context(settings, self._store, ask, self._rebuild, self.load, self._report)
+        context = Context(settings, self._store, ask, self._rebuild, self._known_ids, self._report)
         self._monitors = {name: Monitor(name, context) for name in settings.clusters}
         self._orphans: dict[str, Run] = {}  # of clusters that the settings no longer have
         self._problems: dict[str, None] = {}
@@ -215,6 +215,9 @@ class Tracker:
             self._store.delete(run_id)
             return None
         return record, status
+
+    def _known_ids(self) -> Collection[str]:
+        return {*self.load(), *self._board.by_id}
 
     def _drop(self, ids: Collection[str]) -> None:
         self._orphans = {run_id: run for run_id, run in self._orphans.items() if run_id not in ids}

@@ -1,7 +1,9 @@
 """Joins what the logs say with what Slurm and the keeper say. Pure functions."""
 
+import json
 import re
 import signal
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -26,6 +28,8 @@ _ENDINGS: dict[str, Kind] = {
     "FAILED": "crash",
     "CANCELLED": "cancelled",
 }
+_MOST_CHARACTERS = 600
+_SRTCTL_ERROR = re.compile(r'^\{"status": "error", "error": (".*")\}$', re.MULTILINE)
 _DECIDED = ("passed", "partial", "failed")
 _COMPLAINT = re.compile(
     r"error|fail|invalid|cannot|not found|no such|denied|unsupported|missing", re.IGNORECASE
@@ -62,9 +66,12 @@ def exit_words(status: int | None) -> str:
 
 def last_words(output: str) -> str:
     """The lines of a command's last output that are most likely to say why it failed."""
+    if reported := _SRTCTL_ERROR.search(output):
+        with suppress(ValueError):
+            return " ".join(shown(json.loads(reported[1])).split())[:_MOST_CHARACTERS]
     lines = [line.strip() for line in shown(output).splitlines() if line.strip() and line[0] != "+"]
     complaints = [line for line in lines if _COMPLAINT.search(line)]
-    return " ".join(dict.fromkeys(complaints[-3:] or lines[-2:]))[:600]
+    return " ".join(dict.fromkeys(complaints[-3:] or lines[-2:]))[:_MOST_CHARACTERS]
 
 
 def ending_of(record: Record, receipt: Receipt, jobs: tuple[Allocation, ...]) -> Cause | None:

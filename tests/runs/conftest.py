@@ -1,0 +1,43 @@
+import shutil
+
+import pytest
+
+from tests.rig import running_rig
+from tests.runs.site import Site
+
+
+@pytest.fixture
+def site(tmp_path):
+    made = Site(tmp_path)
+    yield made
+    made.close()
+
+
+@pytest.fixture(scope="package")
+def shared_rig():
+    with running_rig() as rig:
+        (rig.home / ".bash_profile").write_text('PATH="$HOME/bin:$PATH"\n')
+        yield rig
+
+
+@pytest.fixture
+def slurm(shared_rig):
+    """A rig that is shared, and tidied after each test."""
+    (shared_rig.home / "bin").mkdir()
+    yield shared_rig
+    shutil.rmtree(shared_rig.home / "bin")
+    shared_rig.slurm("scancel", "--me")
+
+
+@pytest.fixture
+def stand_in(slurm):
+    """Puts a shell script in front of a command on the rig. `$REAL` is the command itself."""
+
+    def install(name, body):
+        path = slurm.home / "bin" / name
+        partial = path.with_suffix(".new")
+        partial.write_text(f"#!/bin/bash\nREAL={shutil.which(name)}\n{body}\n")
+        partial.chmod(0o755)
+        return partial.rename(path)
+
+    return install
