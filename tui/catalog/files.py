@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tui.catalog.source import Source, Unreadable
+from tui.catalog.source import Source, Unreadable, WorkTree
 from tui.errors import FileError
 
 T = TypeVar("T")
@@ -90,6 +90,6 @@ class Files:
             for spelling in (p, os.path.realpath(p))
         }
         stale = tuple(f"{name}/" if name != "." else "" for name in names)
-        other = self.over(self.source)
+        other = self.over(self.source if self.source.ref else WorkTree(self.source.root))
         other._data = {p: data for p, data in self._data.copy().items() if not f"{p}/".startswith(stale)}
         return other

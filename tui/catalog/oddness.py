@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import Enum
+from itertools import chain, islice
 from typing import NamedTuple
 
 from tui.catalog.kept import kept
@@ -105,7 +106,7 @@ class Group:
     def __init__(self, members: Sequence[Comparable]) -> None:
         self.members = members
         self.others = len(members) - 1
-        self.held = Counter(key for member in members for key in member.settings)
+        self.held = Counter(chain.from_iterable(member.settings for member in members))
         self._tallies: dict[Key, Counter[str]] = {}
         self._blocks: dict[Comparable, set[Key]] = {}
 
@@ -147,7 +148,7 @@ class Group:
 
     @kept
     def _blocks_held(self) -> Counter[Key]:
-        return Counter(block for member in self.members for block in self._blocks_of(member))
+        return Counter(chain.from_iterable(map(self._blocks_of, self.members)))
 
     @kept
     def _modes(self) -> Counter[tuple[str, object]]:
@@ -255,15 +256,20 @@ class Group:
     # Values
 
     @kept
+    def _held_by_all(self) -> list[Key]:
+        return [key for key, holders in self.held.items() if holders > self.others]
+
+    @kept
     def _lone_holders(self) -> dict[Comparable, list[tuple[Key, str]]]:
         """The settings in which a member alone departs from what all the others have."""
         holders: dict[Comparable, list[tuple[Key, str]]] = {}
-        for key, held in self.held.items() if self.others >= 2 else ():
-            if held > self.others and len(tally := self.tally(key)) == 2:
-                (usual, _), (rare, times) = tally.most_common()
-                if times == 1:
-                    holder = next(m for m in self.members if m.settings[key].token == rare)
-                    holders.setdefault(holder, []).append((key, usual))
+        tables = [member.settings for member in self.members]
+        for key in self._held_by_all if self.others >= 2 else ():
+            tokens = [table[key].token for table in tables]
+            usual = tokens[0] if tokens[0] == tokens[1] else tokens[2]
+            if tokens.count(usual) == self.others:
+                holder = next(m for m, token in zip(self.members, tokens, strict=True) if token != usual)
+                holders.setdefault(holder, []).append((key, usual))
         return holders
 
     def _lone_values(self, subject: Comparable) -> Iterator[Oddity]:
@@ -329,17 +335,19 @@ class Group:
         return [] if None in found else sorted(value for value in found if value is not None)
 
     @kept
-    def _twin_counts(self) -> Counter[Key]:
-        return Counter(key for member in self.members for key in member.settings if self._twin(member, key))
+    def _lone_twins(self) -> dict[Comparable, list[tuple[Key, Setting]]]:
+        """The decode settings that equal prefill's in one member alone, with prefill's setting."""
+        found: dict[Comparable, list[tuple[Key, Setting]]] = {}
+        for key in self._held_by_all if self.others >= 3 else ():
+            if role_of(key) == "decode" and number(self.members[0].settings[key].value) is not None:
+                twins = list(islice(((m, twin) for m in self.members if (twin := self._twin(m, key))), 2))
+                if len(twins) == 1 and not varies_by_design(key):
+                    found.setdefault(twins[0][0], []).append((key, twins[0][1]))
+        return found
 
     def _twins(self, subject: Comparable) -> Iterator[Oddity]:
-        for key, own in subject.settings.items() if self.others >= 3 else ():
-            if (
-                self._twin_counts.get(key) != 1
-                or varies_by_design(key)
-                or not (twin := self._twin(subject, key))
-            ):
-                continue
+        for key, twin in self._lone_twins.get(subject, ()):
+            own = subject.settings[key]
             mine, theirs = number(own.value), self.numbers(key, subject)
             # A value that is shared through an anchor equals prefill's on purpose.
             if mine is None or not theirs or twin.line == own.line:

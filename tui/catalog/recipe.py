@@ -3,6 +3,7 @@
 import posixpath
 import re
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import yaml
@@ -115,11 +116,11 @@ class Recipe(Comparable):
         return "decode" if self.disaggregated else "aggregated"
 
     def flag_key(self, role: str, *names: str) -> Key:
-        return ("backend", f"{self.engine}_config", role, *map(canonical, names))
+        return _flag_key(self.engine, role, names)
 
     def flag(self, role: str, *names: str) -> Setting | None:
         """A role's flag in any spelling. More names lead into a nested block, or JSON in a string."""
-        return self.settings.get(self.flag_key(role, *names))
+        return self.settings.get(_flag_key(self.engine, role, names))
 
     def flags(self, role: str) -> dict[Key, Setting]:
         """All of a role's flags, by canonical path below the role."""
@@ -223,18 +224,29 @@ class Recipe(Comparable):
         )
 
 
-def _flatten(block: dict[str, Any], key: Key, path: Key, line: int, into: dict[Key, Setting]) -> None:
+@lru_cache(maxsize=4096)
+def _flag_key(engine: str | None, role: str, names: tuple[str, ...]) -> Key:
+    return ("backend", f"{engine}_config", role, *map(canonical, names))
+
+
+@lru_cache(maxsize=1024)
+def _paths_below(key: Key, path: Key, names: tuple[str, ...]) -> list[tuple[Key, Key]]:
+    """The canonical and the written path of each name in a block. Siblings' blocks are mostly alike."""
     in_engine = len(key) > 2 and key[0] == "backend" and key[1].endswith("_config")
+    return [((*key, canonical(name) if in_engine else name), (*path, name)) for name in names]
+
+
+def _flatten(block: dict[str, Any], key: Key, path: Key, line: int, into: dict[Key, Setting]) -> None:
     lines = block.lines if isinstance(block, Map) else {}
-    for name, value in block.items():
-        if type(value) is str:
+    for (name, value), (below, spelt) in zip(
+        block.items(), _paths_below(key, path, tuple(block)), strict=True
+    ):
+        if type(value) is str and ("{" in value or "[" in value):
             value = embedded_json(value)
-        below = (*key, canonical(name) if in_engine else name)
-        at = lines.get(name, line)
-        if value and isinstance(value, dict):
-            _flatten(value, below, (*path, name), at, into)
+        if isinstance(value, dict) and value:
+            _flatten(value, below, spelt, lines.get(name, line), into)
         else:
-            into[below] = Setting((*path, name), value, at, token(value))
+            into[below] = Setting(spelt, value, lines.get(name, line), token(value))
 
 
 def dump(resolved: dict[str, Any]) -> str:

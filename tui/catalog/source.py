@@ -61,9 +61,17 @@ class WorkTree(Source):
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
         self._prefix = os.path.join(self.root, "")
+        self._folders: dict[
+            str, str
+        ] = {}  # resolving each file's every parent would take as long as reading it
 
     def _real(self, path: str) -> str | None:
-        real = os.path.realpath(self._prefix + path)
+        folder, name = os.path.split(os.path.normpath(self._prefix + path))
+        if folder not in self._folders:
+            self._folders[folder] = os.path.realpath(folder)
+        real = os.path.join(self._folders[folder], name)
+        if os.path.islink(real):
+            real = os.path.realpath(real)
         return real if (real + os.sep).startswith(self._prefix) else None
 
     def read(self, path: str) -> bytes | None:

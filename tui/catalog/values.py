@@ -84,6 +84,8 @@ def token(value: Any) -> str:
         return _text_token(value)
     if isinstance(value, bool):
         return "true" if value else "false"
+    if isinstance(value, int):
+        return str(value)
     if isinstance(value, list):
         return f"[{', '.join(map(token, value))}]"
     if isinstance(value, dict):
