@@ -27,6 +27,7 @@ class Attribution:
         self._kinds: list[set[str]] = [set() for _ in self._slots]
         self._troubled = [slot.outcome is not None and not slot.outcome.completed for slot in self._slots]
         self._possible = {error: self._possible_span(error) for error in errors} if self._slots else {}
+        self._last_serious = {e.file: e.fault.line for e in errors if not e.is_symptom}
         likely = {error: self._likely_span(error, span) for error, span in self._possible.items()}
         for error in sorted(likely, key=lambda e: (likely[e][0], e.order, e.file.extent.mtime)):
             self._assign(error, likely[error])
@@ -54,9 +55,9 @@ class Attribution:
         first, last = self._progress.span(error.file, error.fault.line) or (0, frontier)
         span = min(first, frontier), min(last, frontier)
         clock = self._clocks.of(error.file)
-        for timeline in self._clocks.timelines if clock and error.when != ANY_TIME else ():
-            if span[0] == span[1] or not clock:
-                break
+        if not clock or error.when == ANY_TIME:
+            return span
+        for timeline in self._clocks.timelines:
             if (shift := clock.shift_to(timeline.clock)) is not None:
                 span = timeline.narrow(span, error.when, shift)
             elif (shift := clock.guess_shift_to(timeline.clock)) is not None:
@@ -69,8 +70,11 @@ class Attribution:
         if span[0] == span[1]:
             return span
         written, fault = error.file.extent.mtime, error.fault
-        is_last = error.file.extent.lines - fault.line <= len(fault.after) + 1 and all(
-            map(_PART_OF_AN_ERROR.search, fault.after)
+        # If the log ends with this error, the time of the file is the time of the error.
+        is_last = (
+            fault.line >= self._last_serious.get(error.file, 0)
+            and error.file.extent.lines - fault.line <= len(fault.after) + 1
+            and all(map(_PART_OF_AN_ERROR.search, fault.after))
         )
         return self._clocks.results_written.narrow(span, (written if is_last else -math.inf, written))
 

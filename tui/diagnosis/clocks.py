@@ -1,6 +1,6 @@
 """Places a line of one log among the points of another, when their clocks may disagree.
 
-Logs name no time zone. A file's zone is known when its last timestamp lies a whole number of quarter
+Logs name no time zone. A file's zone is known when its last timestamp lies a whole number of half
 hours from the time that it was last written.
 """
 
@@ -18,6 +18,7 @@ Span = tuple[int, int]  # the first and the last point that something can belong
 
 ANY_TIME: Interval = (-math.inf, math.inf)
 _QUARTER_HOUR = 900
+_ZONE_STEP = 1800
 _WIDEST_ZONE = 14 * 3600
 _WRITE_DELAY = 30
 
@@ -73,16 +74,21 @@ class Clocks:
         results = [slot.result_file and slot.result_file.result for slot in progress.slots]
         written = [result.mtime if result else None for result in results]
         self.results_written = Timeline(FILE_SYSTEM, [ANY_TIME if at is None else (at, at) for at in written])
-        self.timelines: list[Timeline] = []
-        if progress.client and (clock := self.of(progress.client)):
-            ends = [self._end(progress.client, progress.slots[index:]) for index in range(len(results))]
-            self.timelines.append(Timeline(clock, ends))
+        self.timelines = [self.results_written]
         dates = [date_of(result.values) if result else None for result in results]
         known = [(date, at) for date, at in zip(dates, written, strict=True) if date and at]
+        zone = None
         if known and len(known) == len({date for date, _ in known}):
-            clock = Clock(known[0][0], known[-1][0], _zone(*known[-1]))
-            self.timelines.append(Timeline(clock, [_second(date) if date else ANY_TIME for date in dates]))
-        self.timelines.append(self.results_written)
+            zone = _zone(*known[-1])
+            ends = [_second(date) if date else ANY_TIME for date in dates]
+            self.timelines.append(Timeline(Clock(known[0][0], known[-1][0], zone), ends))
+        if progress.client and (clock := self.of(progress.client)):
+            # The client's log may be long past its last timestamp; a result is written at its date.
+            if zone is not None and clock.first - 1 <= known[-1][0] <= clock.last + 1:
+                clock = self._clocks[progress.client] = clock._replace(zone=zone)
+            ends = [self._end(progress.client, progress.slots[index:]) for index in range(len(results))]
+            self.timelines.append(Timeline(clock, ends))
+        self.timelines.sort(key=lambda timeline: timeline.clock.zone is None)  # the surest first
 
     def time(self, stamp: str | None) -> float | None:
         return parse_time(stamp, self._near) if stamp else None
@@ -117,7 +123,7 @@ class Clocks:
         for name in ("measuring", "replay", "client"):
             if name in slot.marks:
                 mark = slot.marks[name][1]
-                return self.time(mark.next_stamp if mark.back else mark.stamp)
+                return self.time(mark.stamp_from)
         return None
 
     def ended(self, slot: Slot) -> float | None:
@@ -148,5 +154,5 @@ def _second(moment: float) -> Interval:
 
 
 def _zone(stamp: float, written: float) -> float | None:
-    zone = round((stamp - written) / _QUARTER_HOUR) * _QUARTER_HOUR
+    zone = round((stamp - written) / _ZONE_STEP) * _ZONE_STEP
     return zone if abs(zone) <= _WIDEST_ZONE and -_WRITE_DELAY <= stamp - written - zone <= 5 else None

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
+from tui.diagnosis.attempts import latest_attempt
 from tui.diagnosis.clocks import Clocks
 from tui.diagnosis.evidence import Error, weigh
 from tui.diagnosis.items import File
@@ -49,7 +50,7 @@ class Diagnoser:
         return self._cached[1]
 
     def _diagnose(self, ended: bool, outside: Cause | None) -> Snapshot:
-        files = [file for _, file in sorted(self._files.items()) if file.extent.mtime or file.result]
+        files = [latest_attempt(file, self._signatures) for _, file in sorted(self._files.items())]
         eval_only = self._eval_only or any(file.marked("eval only") for file in files)
         progress = Progress([], (), None) if eval_only else Progress(files, self._concs, self._gpus)
         clocks = Clocks(files, progress)

@@ -1,35 +1,29 @@
-"""Weighs each error line in the light of its traceback and its log, and picks the root cause."""
+"""Weighs each error line in the light of its traceback and its log."""
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import cast
 
+from tui.diagnosis.attempts import REQUEUES
 from tui.diagnosis.clocks import ANY_TIME, Clocks, Interval
 from tui.diagnosis.items import Fault, File
 from tui.diagnosis.kinds import KINDS
-from tui.diagnosis.model import Cause, Kind, Phase
+from tui.diagnosis.marks import BOUNDARIES
+from tui.diagnosis.model import Kind
 from tui.diagnosis.signatures import CONCLUSIVE, HINT, SYMPTOM, Signature, Signatures
-from tui.diagnosis.sources import ENGINE_ROLES
-from tui.text import shown
 
 # Slurm ended the job. What processes say after that is its effect.
 STOPS: tuple[Kind, ...] = ("cancelled", "time-limit", "preempted", "node-failure")
 
 _WRAPPER = 20
 _CASCADE_LINES = 300
+_CASCADE_SECONDS = 60
+_RETRIES = re.compile(r"(?:^|[\]:] )(?:Retrying|Will retry|Trying again|Falling back)\b")
+_REQUEUE_SECONDS = 100  # Slurm holds a requeued job for two minutes
 _CHAINED = re.compile("During handling of the above exception|was the direct cause of the following")
-_PHASE_OF_FRAME: tuple[tuple[Phase, re.Pattern[str]], ...] = (
-    ("graph capture", re.compile(r"in (\w*capture\w*|init_\w*graphs)\b|Captur\w+ cuda graph", re.IGNORECASE)),
-    ("load", re.compile(r"in (load_model|load_weights|create_weights|process_weights\w*)\b")),
-)
-_RANK_PREFIX = re.compile(r"^(?:\[rank\d+\]:|\d+: )?(?P<node>[A-Za-z][\w.-]*):\d+:\d+ \[\d+\]")
-_NODE = re.compile(
-    r"(?: ON |srun: error: |slurmstepd-|[Nn]ode failure on )(?P<node>[A-Za-z][\w.-]*)(?:: | CANC| FAIL|$)"
-)
-_CRITICAL = re.compile(r"Critical process '(?P<role>prefill|decode|agg)_(?P<index>\d+)_(?P<node>[^']+)'")
 
 
 @dataclass(eq=False, slots=True)
@@ -39,7 +33,7 @@ class Error:
     kind: Kind
     specificity: int
     remedy: str
-    before: list[str]
+    traceback: str  # ending in the line itself
     when: Interval  # by its file's clock
     order: float = math.inf  # when, by a clock that the run shares
 
@@ -50,6 +44,9 @@ class Error:
     @property
     def is_symptom(self) -> bool:
         return self.specificity <= SYMPTOM
+
+    def cap(self, specificity: int) -> None:
+        self.specificity = min(self.specificity, specificity)
 
 
 def weigh(files: Sequence[File], signatures: Signatures, clocks: Clocks) -> list[Error]:
@@ -63,57 +60,84 @@ def weigh(files: Sequence[File], signatures: Signatures, clocks: Clocks) -> list
             # Without a stamp of its own, a line may be far later than the one before it.
             exact = error.fault.exact or error.when[1] == math.inf
             error.order = error.when[0 if exact else 1] + shift
+    errors = _without_earlier_attempts(errors, files, clocks)
     _discount_across_logs(errors, files, clocks)
     return errors
 
 
-def _errors_of(file: File, signatures: Signatures, clocks: Clocks) -> Iterator[Error]:
-    def first_line(*names: str) -> float:
-        marks = [mark for mark in file.marked(*names) if mark.values != ["failed"]]
-        return marks[0].line if marks else math.inf
-
-    ready, succeeded = first_line("ready", "all ready", "healthy"), first_line("succeeded", "finished")
-    stopping = first_line("stopping")
-    contexts: dict[str, list[str]] = {}
-    recognised_at = -math.inf
+def _errors_of(file: File, signatures: Signatures, clocks: Clocks) -> list[Error]:
+    errors = []
+    with_context: dict[str, Fault] = {}
+    recognised: Error | None = None
     unknown: Error | None = None
     for fault in file.faults:
-        before = contexts[fault.key] = contexts.get(fault.key, []) if fault.before is None else fault.before
-        signature = signatures.lines[fault.rule]
-        if is_unknown := signatures.is_unknown_exception(fault.rule):
-            signature = _by_traceback(signatures, "\n".join([*before, fault.text])) or signature
-        if signature.kind == "none":
+        if fault.before is not None:
+            with_context[fault.key] = fault
+        error = _error(file, fault, with_context.get(fault.key, fault), signatures, clocks)
+        errors.append(error)
+        if error.is_hint or error.kind in STOPS:
             continue
-        kind, specificity = signature.kind, signature.specificity
-        if is_unknown and kind == "crash" and fault.line - recognised_at < _CASCADE_LINES:
-            specificity = min(specificity, _WRAPPER)
-        survived = fault.line < ready < math.inf
-        in_shutdown = fault.line > succeeded or (fault.line > stopping and kind not in STOPS)
-        if (
-            survived
-            or (in_shutdown and specificity < CONCLUSIVE)
-            or (fault.line > succeeded and kind in STOPS)
-        ):
-            specificity = min(specificity, HINT)
-        when = clocks.when(file, fault, fault.exact)
-        error = Error(file, fault, kind, specificity, signature.remedy or KINDS[kind].remedy, before, when)
-        if is_unknown and kind == "crash":
-            if (
-                unknown
-                and any(map(_CHAINED.search, before))
-                and fault.line - unknown.fault.line < _CASCADE_LINES
-            ):
+        if error.kind != "crash" or not signatures.is_unknown_exception(fault.rule):
+            recognised = recognised if error.kind == "crash" and error.is_symptom else error
+        elif _follows(error, recognised):
+            error.cap(_WRAPPER)
+        else:
+            if unknown and _follows(error, unknown) and any(map(_CHAINED.search, fault.before or ())):
                 # Of a chain of unknown exceptions, the last is the one that was not handled.
-                error.specificity = (
-                    max(specificity, unknown.specificity) if specificity > HINT else specificity
-                )
-                unknown.specificity = min(unknown.specificity, _WRAPPER)
+                error.specificity = max(error.specificity, unknown.specificity)
+                unknown.cap(_WRAPPER)
             unknown = error
-        elif kind in STOPS:
-            stopping = min(stopping, fault.line)
-        elif specificity > _WRAPPER + 10:
-            recognised_at = fault.line
-        yield error
+    _discount_within_log(errors, file)
+    return errors
+
+
+def _error(file: File, fault: Fault, context: Fault, signatures: Signatures, clocks: Clocks) -> Error:
+    """`context` is the fault itself or, for a late repeat, an earlier one that came with its lines."""
+    before = context.before or []
+    traceback = "\n".join([*before[len(before) - context.own :], fault.text])
+    signature = signatures.lines[fault.rule]
+    by_traceback = _by_traceback(signatures, traceback)
+    handled = by_traceback is not None and by_traceback.kind == "none"
+    if by_traceback and not handled and signatures.is_unknown_exception(fault.rule):
+        signature = by_traceback
+    kind = cast(Kind, signature.kind)
+    remedy, when = signature.remedy or KINDS[kind].remedy, clocks.when(file, fault, fault.exact)
+    error = Error(file, fault, kind, signature.specificity, remedy, traceback, when)
+    if error.specificity < CONCLUSIVE and (handled or (context.after and _RETRIES.search(context.after[0]))):
+        error.cap(HINT)
+    if kind == "connection-lost" and file.source.role in ("benchmark", "frontend"):
+        error.cap(_WRAPPER - 1)  # any word of the server's death says more
+    return error
+
+
+def _follows(error: Error, earlier: Error | None) -> bool:
+    return (
+        earlier is not None
+        and error.fault.line - earlier.fault.line < _CASCADE_LINES
+        and error.when[0] < earlier.when[1] + _CASCADE_SECONDS
+    )
+
+
+def _discount_within_log(errors: list[Error], file: File) -> None:
+    """Errors that the program outlived to become ready, and those of its shutdown."""
+
+    def first_line(*names: str) -> float:
+        return next((mark.line for mark in file.marked(*names) if mark.values != ["failed"]), math.inf)
+
+    ready, succeeded = first_line("ready", "all ready", "healthy"), first_line("succeeded", "finished")
+    stopping = min([first_line("stopping"), *(error.fault.line for error in errors if error.kind in STOPS)])
+    # A single-node script kills its server once the client has printed its table.
+    last = file.marked("completed", *BOUNDARIES)[-1:]
+    measured = last[0].line if last and last[0].name == "completed" and not file.marked("plan") else math.inf
+    for error in errors:
+        line, is_stop = error.fault.line, error.kind in STOPS
+        if (
+            line < ready < math.inf
+            or (line > succeeded and (is_stop or error.specificity < CONCLUSIVE))
+            or (line > stopping and not is_stop and error.specificity < CONCLUSIVE)
+            or (line > measured and error.kind == "crash" and _WRAPPER < error.specificity <= SYMPTOM)
+        ):
+            error.cap(HINT)
 
 
 @lru_cache(maxsize=4096)
@@ -123,6 +147,26 @@ def _by_traceback(signatures: Signatures, traceback: str) -> Signature | None:
         if re.search(pattern, traceback, re.IGNORECASE):
             return signature
     return None
+
+
+def _without_earlier_attempts(errors: list[Error], files: Sequence[File], clocks: Clocks) -> list[Error]:
+    """A point that starts after Slurm stopped the job shows that the job was requeued."""
+    starts = [
+        (file, moment)
+        for file in files
+        for mark in file.marked("measuring", "replay", "starting")[-1:]
+        if (moment := clocks.time(mark.stamp_from))
+    ]
+
+    def outlived(stop: Error) -> bool:
+        shifts = ((clocks.shift(stop.file, file), moment) for file, moment in starts)
+        return any(shift is not None and stop.when[1] + shift < moment for shift, moment in shifts) or any(
+            file.extent.mtime > stop.file.extent.mtime + _REQUEUE_SECONDS for file, _ in starts
+        )
+
+    stops = {error for error in errors if error.kind in REQUEUES and outlived(error)}
+    until = max((stop.order for stop in stops if stop.order < math.inf), default=-math.inf)
+    return [e for e in errors if e not in stops and not (e.fault.exact and e.order <= until)]
 
 
 def _discount_across_logs(errors: list[Error], files: Sequence[File], clocks: Clocks) -> None:
@@ -140,68 +184,4 @@ def _discount_across_logs(errors: list[Error], files: Sequence[File], clocks: Cl
             shift = clocks.shift(error.file, file)
             discounted |= moment is not None and shift is not None and error.when[1] + shift < moment
         if discounted:
-            error.specificity = min(error.specificity, HINT)
-
-
-def root_of(errors: Sequence[Error]) -> Error | None:
-    """The most specific error, and of those the earliest."""
-    best: dict[File, Error] = {}
-    for error in _originals(errors):
-        rival = best.setdefault(error.file, error)
-        if (-error.specificity, error.fault.at) < (-rival.specificity, rival.fault.at):
-            best[error.file] = error
-    return min(best.values(), key=_rank, default=None)
-
-
-def _rank(error: Error) -> tuple[int, bool, float, bool, str]:
-    # A client's error comes from the server's, even if the server took longer to say so.
-    role = error.file.source.role
-    return -error.specificity, role == "benchmark", error.order, role not in ENGINE_ROLES, error.file.name
-
-
-def _originals(errors: Sequence[Error]) -> list[Error]:
-    """The sweep log and a launcher's output repeat lines of other logs."""
-    keys = {error.fault.key for error in errors if error.file.source.role != "job"}
-    return [error for error in errors if error.file.source.role != "job" or error.fault.key not in keys]
-
-
-def cause_of(root: Error, among: Sequence[Error], phase: Phase | None) -> Cause:
-    """`phase` is that of the point; the engine's own log may know better."""
-    fault, source = root.fault, root.file.source
-    among = _originals(among)
-    repeats = sum(error.fault.count for error in among if error.fault.key == fault.key) or 1
-    text = shown(fault.text).strip()
-    named = _CRITICAL.search(text) or _NODE.search(text) or _RANK_PREFIX.search(text)
-    told = named.groupdict() if named else {}
-    return Cause(
-        kind=root.kind,
-        text=text,
-        file=root.file.name,
-        line=fault.line,
-        offset=fault.offset,
-        excerpt=tuple(shown(line) for line in (*(fault.before or ()), fault.text, *fault.after)),
-        time=root.when[0] if root.when[0] > -math.inf else None,
-        worker=f"{told['role']} w{told['index']}"
-        if "role" in told
-        else source.worker and shown(source.worker),
-        role=told.get("role") or (None if source.role == "other" else source.role),
-        node=shown(source.node) if source.node else told.get("node"),
-        phase=_phase(root, phase),
-        repeats=repeats,
-        consequences=sum(e.fault.count for e in among if e.fault.key != fault.key and e.kind != "cancelled"),
-        remedy=shown(root.remedy),
-    )
-
-
-def _phase(root: Error, of_point: Phase | None) -> Phase | None:
-    if of_point in ("serving", "warm-up"):
-        return of_point
-    traceback = "\n".join([*root.before, root.fault.text])
-    for phase, frame in _PHASE_OF_FRAME:
-        if frame.search(traceback):
-            return phase
-    marks = root.file.marked("load", "graph capture", "start-up", "ready")
-    reached = [mark.name for mark in marks if mark.line <= root.fault.line]
-    if not reached:
-        return of_point
-    return of_point or "serving" if "ready" in reached else cast(Phase, reached[-1])
+            error.cap(HINT)

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tui.diagnosis.sources import Source
 
@@ -33,6 +34,11 @@ class Mark(Line):
     values: list[str]
     back: int  # how many lines before it the stamp stands
 
+    @property
+    def stamp_from(self) -> str | None:
+        """Its own stamp, or the first after it."""
+        return self.stamp if self.stamp and not self.back else self.next_stamp
+
 
 class Fault(Line):
     """A line that a signature matches."""
@@ -43,6 +49,7 @@ class Fault(Line):
     text: str
     exact: bool  # the stamp was written together with it
     before: list[str] | None  # None for a late repeat
+    own: int  # how many of the last lines in `before` may be its traceback
     count: int = 1  # with the repeats folded into it
 
 
@@ -91,6 +98,12 @@ class File:
 
     def marked(self, *names: str) -> list[Mark]:
         return [mark for mark in self.marks if mark.name in names]
+
+    def after(self, line: int) -> "File":
+        marks = [mark for mark in self.marks if mark.line > line]
+        faults = [fault for fault in self._faults if fault.line > line]
+        first = next((mark.stamp_from for mark in marks if mark.stamp_from), None)
+        return File(self.name, self.source, marks, replace(self.extent, first=first), None, faults)
 
     def add(self, items: Sequence[object]) -> "File":
         """Returns the file's record, which is a new one if the file was replaced."""

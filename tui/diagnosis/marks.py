@@ -14,7 +14,7 @@ def _any(name: str, *phrases: str) -> MarkRule:
 
 
 def _row(name: str, label: str) -> MarkRule:
-    return MarkRule(name, (label,), rf"{label}[^:]*: +(\d{{1,15}}(?:\.\d+)?)\s*$")
+    return MarkRule(name, (label,), rf"(?<!peak ){label}[^:]*: +(\d{{1,15}}(?:\.\d+)?)\s*$")
 
 
 _N = r"(\d{1,9})\b"
@@ -52,12 +52,10 @@ MARKS = (
     MarkRule("warm-up", ("concurrency",), rf"\bwarm(?:ing)?[ -]?up\b[a-z ]{{0,30}} concurrency[:= ]+{_N}"),
     _any("warming", "Warming up with", "Phase warmup"),
     _any("warm", "Warmup completed."),
-    _any("profiling", "Phase profiling started"),
+    MarkRule("profiling", ("Phase profiling",), r"Phase profiling (?:\(\w+\) )?started"),
     MarkRule("duration", ("--benchmark-duration",), rf"--benchmark-duration[ =]{_N}"),
     _row("completed", "Successful requests"),
-    _row("output_throughput", "Output token throughput")._replace(
-        pattern=r"(?<!peak )Output token throughput[^:]*: +(\d{1,15}(?:\.\d+)?)\s*$"
-    ),
+    _row("output_throughput", "Output token throughput"),
     _row("total_token_throughput", "Total token throughput"),
     _row("median_ttft_ms", "Median TTFT"),
     _row("median_tpot_ms", "Median TPOT"),
@@ -109,18 +107,17 @@ MARKS = (
         "Capture cuda graph end",
         "Graph capturing finished",
     ),
-    _any("ready", "ready to roll", "Application startup complete", "Worker has been initialized"),
+    _any(
+        "ready",
+        "ready to roll",
+        "Application startup complete",
+        "Server is ready",
+        "Worker has been initialized",
+    ),
     MarkRule(
         "stopping",
-        (
-            "SIGTERM",
-            "Received signal",
-            "KeyboardInterrupt",
-            "shutdown signal",
-            "graceful shutdown",
-            "got signal",
-        ),
-        r"SIGTERM received|(?:received|caught) (?:signal:? )?(?:SIGTERM|SIGINT|15\b)|KeyboardInterrupt"
-        r"|got signal: 15|(?:received|starting|initiating) (?:shutdown signal|graceful shutdown)",
+        ("SIGTERM", "Received signal", "got signal", "KeyboardInterrupt", "Shutting down", "shutdown signal"),
+        r"SIGTERM received|(?:received|caught|got) (?:signal:? )?(?:SIGTERM|SIGINT|15\b)|KeyboardInterrupt"
+        r"|received shutdown signal|Shutting down FastAPI|INFO: +Shutting down$",
     ),
 )

@@ -84,7 +84,8 @@ class Progress:
         index = self.index[int(earlier[-1].values[0])]
         if earlier[-1].name == "done":
             return index + 1, index + 1
-        return index, index + (len(earlier) == len(marks))
+        # Not every client says when it leaves a point.
+        return index, index + (len(earlier) == len(marks) and self.slots[index].passed)
 
     def seconds_needed(self) -> float | None:
         """For the points that are not over, from the end of the last one that is."""

@@ -20,7 +20,7 @@ CONCLUSIVE = 80  # from here it holds even when it comes after a shutdown began
 
 _OWN = Path(__file__).with_name("signatures.yaml")
 _SHORTEST_ANCHOR = 3
-_MOST_ANCHOR_BYTES = 60_000  # they are one argument to grep
+_MOST_ANCHOR_BYTES = 20_000  # they are one argument to grep
 
 
 class Signature(Struct, frozen=True):

@@ -8,16 +8,21 @@ signatures:
   # ---- Text that quotes an error without reporting one ----
 
   - kind: none  # shell tracing, and the source lines of a traceback
-    pattern: '^\++ |(?:^|[\])|]) {2,}(?:File "|(?:raise|assert|await|return|except|with|async|if|for|yield) |f?["''][^"'']*["''],?$|[\w.]+(?: = [\w.]+)?\(|\w+ = )|^\s*(?:raise \w|echo |export \w+=|#(?:SBATCH| ))'
+    pattern: '^(?:\d+: )?\++ |(?:^|^\d+:|[\])|]) {2,}(?:File "|(?:raise|assert|await|return|except|with|async|if|for|yield) |f?["''][^"'']*["''],?$|[\w.]+(?: = [\w.]+)?\(|\w+ = )|^\s*(?:raise \w|echo |export \w+=|#(?:SBATCH| ))'
   - kind: none  # dumps of arguments and environments
     anchors: ["Namespace(", "ServerArgs(", "server_args=", "non-default args", "with config:", "Env: ", "Command: ",
               "LlmArgs(", "LLM Args:", "RouterArgs(", "Dumping input data", "Dumping scheduler"]
     pattern: '^(?!.*(?:Error|Exception): ).{0,200}?(?:Namespace\(|ServerArgs\(|server_args=|non-default args|with config:|(?:\]|\|) (?:Env|Command): |LlmArgs\(|LLM Args:|RouterArgs\(|Dumping (?:input data|scheduler))'
+  - kind: none  # prompts and answers may say anything
+    anchors: [ReqInput(, "prompt: '", 'prompt: "', "prompt='", "Generated response", '"content"', "'content'", "generated_text"]
+    pattern: '^(?!.*(?:Error|Exception): .*(?:ReqInput\(|prompt|content)|.*\berror=[''"]\w).*?(?:ReqInput\(|\bprompt(?:: |=)[''"]|Generated response|[''"]content[''"]: |generated_text)|^(?:(?!Error|Exception).)*(?:ReqInput\(|\bprompt(?:: |=)[''"]|[''"]content[''"]: )'
+  - kind: none  # counters that stand at zero, as in nvidia-smi -q
+    pattern: '^\s*[\w /()-]+\s: (?:0|N/A|No)$'
   - kind: none  # autotuners try kernels that do not fit, and builders skip tactics
     anchors: [autotun, tactic, "Ignoring this choice", "not a failure", "while profiling"]
     pattern: '\[Autotuner\]|skipping tactic|tactic device request|during autotuning|autotun\w+ (?:skip|fail\w* for)|Ignoring this choice|not a failure|while profiling.*skip'
   - kind: none  # advice
-    pattern: '^(?!.*(?-i:Error|Exception)\b[^ ]*: ).*(?:\bif (?:you|this|it|there|the \w+) (?:\w+ ){0,3}(?:run\w*|see\w*|encounter\w*|experienc\w*|hit\w*|get\w*|fac\w+|observ\w+|caus\w+)\b|\b(?:may|might|can|could) (?:\w+ )?(?:cause|lead to|result in|trigger|run out)|\bto (?:avoid|prevent|reduce the risk of) (?:\w+ ){0,2}(?:OOM|out.of.memory|time.?outs?|deadlock)|in case of)'
+    pattern: '^(?!.*(?-i:(?:Error|Exception)\b[^ ]*: |ERROR|Tried to allocate)).*(?:\bif (?:you|this|it|there|the \w+) (?:\w+ ){0,3}(?:run\w*|see\w*|encounter\w*|experienc\w*|hit\w*|get\w*|fac\w+|observ\w+|caus\w+)\b|\b(?:may|might|can|could) (?:\w+ )?(?:cause|lead to|result in|trigger|run out)|\bto (?:avoid|prevent|reduce the risk of) (?:\w+ ){0,2}(?:OOM|out.of.memory|time.?outs?|deadlock)|in case of)'
 
   # ---- Slurm ----
 
@@ -64,7 +69,7 @@ signatures:
     pattern: 'killed due to (?:the node running low on memory|memory pressure)|DefaultCPUAllocator: (?:can.t allocate|not enough)'
   - kind: gpu-oom
     anchors: [OutOfMemoryError]
-    pattern: '(?:^|[\])%] ?|(?<=[a-z])(?=torch))(?:torch\.(?:cuda\.)?)?OutOfMemoryError: (?:CUDA|HIP)'
+    pattern: '(?:^|[\])%] *|(?<=[a-z])(?=torch))(?:torch\.(?:cuda\.)?)?OutOfMemoryError: (?:CUDA|HIP)'
     remedy: Lower the memory fraction, the batch size or the largest CUDA graph, or use more GPUs.
 
   # ---- Lines that say the program carries on ----
@@ -75,16 +80,17 @@ signatures:
     pattern: 'did not (?:get|become) healthy|Health check failed after \d+ attempts|etcd not ready after|(?:NATS|etcd|mooncake_master[\w ]*) failed to start'
     remedy: See how far the slowest worker got. If it was still loading, raise health_check.max_attempts.
   - kind: none
-    anchors: [INFO, DEBUG, TRACE, NOTICE, "[I]", " I0", " I1", " I2"]
-    pattern: '^(?!.*pyxis: )(?:(?!(?-i:ERROR|WARN|Error\b)).){0,160}?(?-i:(?<![\w=-])(?:INFO|DEBUG|TRACE|NOTICE)(?![\w=])|\[I\]|\[(?:info|debug|notice)\])'
+    anchors: [INFO, DEBUG, TRACE, NOTICE, "[I]", "[INF]", "[DBG]"]
+    pattern: '^(?!.*pyxis: )(?:(?!(?-i:ERROR|WARN|Error\b)).){0,160}?(?-i:(?<![\w=-])(?:INFO|DEBUG|TRACE|NOTICE)(?![\w=])|\[I\]|\[(?:info|debug|notice|INF|DBG)\]|"level": ?"(?:info|debug)")'
   - kind: none
     pattern: '^\W?(?-i:I)\d{3,8} \d\d:'
   - kind: none
-    anchors: [retry, retries, attempt, try again, trying, reconnect, waiting for, not ready, not yet, "still "]
-    pattern: '^(?!.*(?:giving up|gave up|exhausted|max(?:imum)? retries (?:exceeded|reached)(?! with url)|(?:after|all) \d+ (?:\w+ )?(?:attempts|retries|tries)|no (?:more )?retr|not retry))(?!(?:.*[\])] )?[\w.]+(?:Error|Exception): ).*(?:\bretrying\b|will (?:retry|try again|reconnect)|\bretry(?: in| after|:? #?\d| attempt)|trying (?:again|port|next|another)|\breconnecting\b|\battempt:? #?\d+(?: ?(?:/|of) ?\d+|\))|not (?:ready|available|up) yet|not yet (?:ready|available)|still (?:waiting|starting|loading))'
+    anchors: [retry, retries, attempt, try again, trying, reconnect, waiting, not ready, not yet, "still ", polling, requesting, downloading]
+    pattern: '^(?!.*(?:giving up|gave up|exhausted|max(?:imum)? retries (?:exceeded|reached)(?! with url)|(?:after|all) \d+ (?:\w+ )?(?:attempts|retries|tries)|no (?:more )?retr|not retry))(?!(?:.*[\])] )?[\w.]+(?:Error|Exception): ).*(?:\bretrying\b|will (?:retry|try again|reconnect)|\bretry(?: in| after|:? #?\d| attempt)|trying (?:again|port|next|another)|\breconnecting\b|\battempt:? #?\d+(?: ?(?:/|of) ?\d+|\))|not (?:ready|available|up) yet|not yet (?:ready|available)|still (?:waiting|starting|loading)|(?:^|[\].] )(?-i:Waiting|Polling) (?!.*(?:timed out|failed\b))|thrown while requesting|Error while downloading from|trying to resume)'
   - kind: none
-    anchors: [fall, ignor, skip, continu, disabl, non-fatal, harmless, "will be", "instead", expected, optional, "will not be"]
-    pattern: '^(?!(?:.*[\])] )?[\w.]+(?:Error|Exception): )(?!.*(?:UCX +ERROR|pyxis: )).*(?:\bfall(?:ing|s|ed)? ?back\b|\bignor(?:e|ed|ing)\b(?![_-])|\bskipping\b|\bcontinuing\b|\bdisabling\b|non-fatal|harmless|will (?:be (?:disabled|skipped|unavailable)|not be (?:used|available))|\busing \S+ instead|(?:this|which) is (?:expected|normal))'
+    anchors: [fall, ignor, skip, continu, disabl, non-fatal, harmless, "will be", instead, "this is", "which is", "will not be",
+              optimal, recovered, rescheduled, default, warning, best-effort, best effort, No such container]
+    pattern: '^(?!(?:.*[\])] )?[\w.]+(?:Error|Exception): )(?!.*(?:UCX +ERROR|pyxis: )).*(?:\bfall(?:ing|s|ed)? ?back\b|\bignor(?:e|ed|ing)\b(?![_-])|\bskipping\b|\bcontinuing\b|\bdisabling\b|non-fatal|harmless|will (?:be (?:disabled|skipped|unavailable)|not be (?:used|available))|\busing \S+ instead|(?:this|which) is (?:expected|normal)|sub-?optimal|\brecovered\b|\brescheduled\b|\busing (?:the )?default\b|(?:silence|suppress) this warning|best.effort|No such container|\b(?:is|are|been) disabled\b)'
   - kind: none  # requests that an engine takes back and runs again
     anchors: [out of memory happened, Retract requests, is preempted by, retracted_reqs]
   - kind: none  # counts of nothing
@@ -128,12 +134,16 @@ signatures:
   - kind: kv-cache-capacity
     specificity: 82
     anchors: [error, assertion]
-    pattern: '^(?!.*(?-i:WARN)).*?(?:(?:not enough|insufficient|no (?:free|available)|out of|too (?:few|small)|ran out of) (?:\w+ ){0,4}(?:KV.?cache|cache blocks|kv.?blocks)|KV.?cache\b.{0,40}(?:too small|insufficient|not (?:large )?enough|exhausted|cannot (?:fit|hold))|Can.t allocate new blocks|No free blocks? (?:found|left|available)|Cannot get \d+ free blocks|exceeds (?:the )?available (?:Mamba |KV )?cache blocks|impossible to fit .*kv.?cache|max_total_num_tokens.{0,20}(?:<=|negative|too small))'
+    pattern: '^(?!.*(?-i:WARN)).*?(?:(?:not enough|insufficient|no (?:free|available)|out of|too (?:few|small)|ran out of) (?:\w+ ){0,4}(?:KV.?cache|cache blocks|kv.?blocks)|KV.?cache\b.{0,40}(?:too small|insufficient|not (?:large )?enough|exhausted|cannot (?:fit|hold))|KV.?Cache(?: \(\d+\))? must be large enough|max_running_requests? is zero|Can.t allocate new blocks|No free blocks? (?:found|left|available)|Cannot get \d+ free blocks|exceeds (?:the )?available (?:Mamba |KV )?cache blocks|impossible to fit .*kv.?cache|max_total_num_tokens.{0,20}(?:<=|negative|too small))'
+  - kind: kv-cache-capacity
+    specificity: 60
+    anchors: [exceeds the maximum number of tokens]
+    pattern: 'Request \S+ exceeds the maximum number of tokens'
   - kind: host-oom
     anchors: [host memory, bad_alloc, MemoryError, Cannot allocate memory, "can't allocate memory", cudaHostAlloc,
               cudaMallocHost, cudaHostRegister, hipHostMalloc, memory allocation of, "runtime: out of memory", ENOMEM,
               pinned memory, host alloc, Failed to malloc]
-    pattern: '^(?!.*(?:ibv_|NCCL WARN Call|UCX +\w+|register memory|reg_mr|static TLS|(?-i:Warning|WARNING))).*?(?:(?:Not enough|insufficient|out of) (?:free |available |pinned )?host memory|std::bad_alloc(?!: (?:out_of_memory|CUDA))|(?<!\w)(?-i:_?(?:Array)?MemoryError)(?!: insufficient free VRAM)|Can(?:no|.)t allocate memory|(?:cudaHostAlloc|cudaMallocHost|cudaHostRegister|hipHostMalloc).*(?:out of memory|fail)|memory allocation of \d+ bytes failed|runtime: out of memory|\bENOMEM\b|(?:failed|unable) to allocate .{0,30}(?:pinned|host) memory|Failed to (?:CUDA host alloc|malloc) \d)'
+    pattern: '^(?!.*(?:ibv_|NCCL WARN Call|UCX +\w+|register memory|reg_mr|static TLS|(?-i:Warning|WARNING))).*?(?:(?:Not enough|insufficient|out of) (?:free |available |pinned )?host memory|std::bad_alloc(?!: (?:out_of_memory|CUDA))|(?<!\w)(?-i:_?(?:Array)?MemoryError)(?!.*(?:VRAM|CUDA|HIP))|Can(?:no|.)t allocate memory|(?:cudaHostAlloc|cudaMallocHost|cudaHostRegister|hipHostMalloc).*(?:out of memory|fail)|memory allocation of \d+ bytes failed|runtime: out of memory|\bENOMEM\b|(?:failed|unable) to allocate .{0,30}(?:pinned|host) memory|Failed to (?:CUDA host alloc|malloc) \d)'
     specificity: 86
   - kind: gpu-oom
     anchors: [Free memory on device, memory capacity is unbalanced, still draining]
@@ -167,14 +177,14 @@ signatures:
   - kind: gpu-fault
     specificity: 58
     anchors: [error, Cuda failure, HIP failure, CUBLAS_STATUS, CUDNN_STATUS, GPUs are available, Failed to initialize NVML]
-    pattern: '^(?!.*(?-i:Warning|WARNING|\[W\])|.*unhandled (?:cuda|hip) error).*?(?:\b(?:CUDA|HIP)(?: runtime| driver)? error(?::| in| \d| at)|(?-i:CUDA_ERROR_[A-Z])|(?-i:(?:cuda|hip)Error[A-Z])|Triton Error \[(?:CUDA|HIP)\]|(?:Cuda|HIP) failure|(?:CUBLAS|CUDNN|HIPBLAS)_STATUS_(?:EXEC|INTERNAL|NOT_INIT|MAPPING)|No (?:CUDA|HIP) GPUs are available|Failed to initialize NVML|CUDA unknown error|Error Code \d+: Cuda (?:Runtime|Driver))'
+    pattern: '^(?!.*(?-i:Warning|WARNING|\[W\])|.*unhandled (?:cuda|hip) error|.*NCCL WARN .*(?:NVLS|MNNVL|Multicast)).*?(?:\b(?:CUDA|HIP)(?: runtime| driver)? error(?::| in| \d| at)|(?-i:CUDA_ERROR_[A-Z])|(?-i:(?:cuda|hip)Error[A-Z])|Triton Error \[(?:CUDA|HIP)\]|(?:Cuda|HIP) failure|(?:CUBLAS|CUDNN|HIPBLAS)_STATUS_(?:EXEC|INTERNAL|NOT_INIT|MAPPING)|No (?:CUDA|HIP) GPUs are available|Failed to initialize NVML|CUDA unknown error|Error Code \d+: Cuda (?:Runtime|Driver))'
 
   # ---- The model ----
 
   - kind: model-load
     specificity: 80
     anchors: [error, gated repo, Repository Not Found, Model path, "Can't load", Cannot find any model weights]
-    pattern: '^(?!.*(?-i:WARN|Warning)).*?(?:SafetensorError|while deserializing header|(?:GatedRepo|RepositoryNotFound|RevisionNotFound|EntryNotFound|HFValidation|HfHubHTTP|OfflineModeIsEnabled)\w*(?:Error)?:|access (?:a )?gated repo|Repository Not Found for url|Model path (?:does not exist|is not a dir)|Can.t load (?:the )?(?:tokenizer|config|model|weights)|Cannot find any model weights|is not a local folder and is not a valid model|does not appear to have (?:a file|files) named|Invalid repository ID or local directory|Repo id must|couldn.t connect to .https://huggingface|Model architectures? .*(?:not supported|failed to be inspected)|(?:Unsupported|Unknown) (?:model )?architectures?|does not recognize this architecture|has no (?:SGLang|vLLM) implementation|Unrecognized (?:model|configuration class)|weights were not (?:initialized|loaded)|in loading state_dict|no module or parameter named|PytorchStreamReader failed|invalid load key|Weights only load failed|(?:No such file|not found|no file named).{0,200}(?:\.safetensors|\.gguf|config\.json|tokenizer\.(?:json|model)|pytorch_model)|(?:failed|unable) to (?:load|download|fetch) (?:the )?(?:model|weights|checkpoint|tokenizer)|Model staging failed|Consistency check failed|could finish the model loading|requires you to execute the|contains custom code which must|Tokenizer class \w+ does not exist|untagged enum (?:Model|PreTokenizer)Wrapper)'
+    pattern: '^(?!.*(?-i:WARN|Warning)).*?(?:SafetensorError|while deserializing header|(?:GatedRepo|RepositoryNotFound|RevisionNotFound|EntryNotFound|HFValidation|HfHubHTTP|OfflineModeIsEnabled)\w*(?:Error)?:|access (?:a )?gated repo|Repository Not Found for url|Model path (?:does not exist|is not a dir)|Can.t load (?:the )?(?:tokenizer|config|model|weights)|Cannot find any model weights|is not a local folder and is not a valid model|does not appear to have (?:a file|files) named|Incorrect path_or_model_id|Invalid repository ID or local directory|Repo id must|couldn.t connect to .https://huggingface|Model architectures? .*(?:not supported|failed to be inspected)|(?:Unsupported|Unknown) (?:model )?architectures?|does not recognize this architecture|has no (?:SGLang|vLLM) implementation|Unrecognized (?:model|configuration class)|weights were not (?:initialized|loaded)|in loading state_dict|no module or parameter named|PytorchStreamReader failed|invalid load key|Weights only load failed|(?:No such file|not found|no file named).{0,200}(?:\.safetensors|\.gguf|config\.json|tokenizer\.(?:json|model)|pytorch_model)|(?:failed|unable) to (?:load|download|fetch) (?:the )?(?:model|weights|checkpoint|tokenizer)|Model staging failed|Consistency check failed|could finish the model loading|requires you to execute the|contains custom code which must|Tokenizer class \w+ does not exist|untagged enum (?:Model|PreTokenizer)Wrapper)'
 
   # ---- Settings ----
 
@@ -186,7 +196,7 @@ signatures:
   - kind: bad-config
     specificity: 80
     anchors: [error, "Unknown parameter: ", ": unbound variable", Config file not found, Invalid config in]
-    pattern: '^(?!.*(?-i:WARN|Warning)).*?(?:\d+ validation errors? for \w*(?:Config|Args|Settings|Options)|required environment variables? (?:are|is) not set|^Unknown parameter: |: unbound variable$|Config (?:error:|file not found)|Invalid config in|marshmallow\S*ValidationError|yaml\.\w+\.\w+Error|^Error: (?:--[\w-]+|(?-i:[A-Z_]{4,})) (?:is required|must be)|^Error: (?:unsupported|unknown|expected) (?-i:[A-Z_]{4,})|(?:must be|not|should be) (?:evenly )?divisible by|User-specified max_model_len|User-specified context_length|greater than the derived|LLM got invalid argument|Extra inputs are not permitted|World size \(\d+\) is larger|number of required GPUs exceeds|Unknown quantization method|Quantization method specified in the model config)'
+    pattern: '^(?!.*(?-i:WARN|Warning)).*?(?:\d+ validation errors? for \w*(?:Config|Args|Settings|Options)|required environment variables? (?:are|is) not set|^Unknown parameter: |: unbound variable$|Config (?:error|file not found):|Invalid config in|marshmallow\S*ValidationError|yaml\.\w+\.\w+Error|^Error: (?:--[\w-]+|(?-i:[A-Z_]{4,})) (?:is required|must be)|^Error: (?:unsupported|unknown|expected) (?-i:[A-Z_]{4,})|(?:must be|not|should be) (?:evenly )?divisible by|User-specified max_model_len|User-specified context_length|greater than the derived|LLM got invalid argument|(?:Args|Config)\.__init__\(\) (?:got an unexpected|missing)|Extra inputs are not permitted|World size \(\d+\) is larger|number of required GPUs exceeds|Unknown quantization method|Quantization method specified in the model config)'
 
   # ---- Between workers ----
 
@@ -199,8 +209,8 @@ signatures:
     specificity: 60
     anchors: [error, transfer fail, bootstrap fail, handshake fail, Failed to transfer, NIXL_ERR, KV load fail, mooncake session, with prefill instance,
               transport retry counter, Failed to send kv, Failed to register memory, No available RNIC, Failed to modify QP, transfer timeout, transfer timed out,
-              Failed to get prefill, Transfer Engine init, Failed to open segment, Failed to pull, Failed to recv kv]
-    pattern: '^(?!.*NCCL WARN).*?(?:KVTransferError|(?:Decode|Prefill) (?:transfer|bootstrap|handshake) failed|(?:Mooncake|NIXL|MoRI\w*|KV(?:.?cache)?|RDMA|TENT|UCX) (?:\w+ )?(?:transfer|handshake|xfer) (?:fail|error|timed? ?out)|Failed to (?:transfer|send|recv|receive|pull) (?:\w+ )?(?:KV|blocks)|NIXL_ERR_\w+|nixl\w+Error|KV load fail(?:ure|ed)\b(?!_)|mooncake session .*(?:not alive|failed)|Los[ts]\w* connection with prefill instance|transport retry counter exceeded|Failed to register memory|No available RNIC|Failed to modify QP|(?:batch |sync )+(?:data )?transfer timeout|(?:Error fetching|Failed to get) prefill .*info|Transfer Engine initialization failed|Failed to open segment|(?:Exception|Error) in (?:sendAndRemoveResponse|DataSender|DataReceiver|CacheSender|CacheReceiver|kv cache transfer)|(?-i:UCX +ERROR))'
+              Failed to get prefill, Transfer Engine init, Failed to open segment, Failed to pull, Failed to recv kv, "] Session "]
+    pattern: '^(?!.*NCCL WARN).*?(?:KVTransferError|(?:Decode|Prefill) (?:transfer|bootstrap|handshake) failed|(?:Mooncake|NIXL|MoRI\w*|KV(?:.?cache)?|RDMA|TENT|UCX) (?:\w+ )?(?:transfer|handshake|xfer) (?:fail|error|timed? ?out)|Failed to (?:transfer|send|recv|receive|pull) (?:\w+ )?(?:KV|blocks)|NIXL_ERR_\w+|nixl\w+Error|KV load fail(?:ure|ed)\b(?!_)|mooncake session .*(?:not alive|failed)|Los[ts]\w* connection with prefill instance|transport retry counter exceeded|Failed to register memory|No available RNIC|Failed to modify QP|(?:batch |sync )+(?:data )?transfer timeout|\] Session \S+ failed|(?:Error|Exception): (?:NIXL|Mooncake|MoRI|UCX)\b|(?:Error fetching|Failed to get) prefill .*info|Transfer Engine initialization failed|Failed to open segment|(?:Exception|Error) in (?:sendAndRemoveResponse|DataSender|DataReceiver|CacheSender|CacheReceiver|kv cache transfer)|(?-i:UCX +ERROR))'
   - kind: kv-transfer  # an error logged by one of the transfer engines' own files
     specificity: 56
     anchors: [error, "transport.cpp", "worker_pool.cpp", "transfer_engine", "transfer_metadata", "rdma_endpoint", "rdma_context", nixl_agent.cpp, ucx_backend.cpp, ucx_utils.cpp]
@@ -211,13 +221,13 @@ signatures:
     pattern: 'NCCL WARN .*(?:Connection (?:closed|reset|refused)|Socket recv failed|Broken pipe)'
   - kind: collective
     specificity: 60
-    anchors: [collective operation timeout, collective timeout, Timeout at NCCL, NCCL operations have failed, monitoredBarrier, watchdog got stuck, DeepEP, all2all communication, Barrier timed out]
-    pattern: 'caught collective operation timeout|collective timeout|Timeout at NCCL work|NCCL operations have failed|failed to pass monitoredBarrier|watchdog got stuck|DeepEP(?: [\w-]+){0,6} (?:timeout|error)\b(?![_=])|Fault detected in EP all2all|Barrier timed out'
+    anchors: [collective operation timeout, collective timeout, Timeout at NCCL, NCCL operations have failed, monitoredBarrier, watchdog got stuck, DeepEP, all2all communication, Barrier timed out, dump signal]
+    pattern: 'caught collective operation timeout|collective timeout|Timeout at NCCL work|NCCL operations have failed|failed to pass monitoredBarrier|watchdog got stuck|DeepEP(?: [\w-]+){0,6} (?:timeout|error)\b(?![_=])|Fault detected in EP all2all|Barrier timed out|(?:Observed|Received) .{0,20}dump signal'
     remedy: One rank never arrived. Look for the rank that died or hung first; if there is none, suspect the fabric.
   - kind: collective
     specificity: 59
     anchors: [NCCL WARN, RCCL WARN]
-    pattern: '[NR]CCL WARN (?!.*(?:non-fatal|client reregistration|GID table|port active|NUMA auto|iommu|being ignored|deprecated|not supported|Could not (?:find|open|enable)|Failed to (?:open lib|find)|No device found|Missing "|Unable to (?:open|query))).*(?:Got (?:completion|CQE)|fatal|failed|error|no socket interface|Mismatched|truncated|timed out|unable to)'
+    pattern: '[NR]CCL WARN (?!.*(?:non-fatal|client reregistration|GID table|port active|NUMA auto|iommu|being ignored|deprecated|not supported|Could not (?:find|open|enable)|Failed to (?:open lib|find)|No device found|Missing "|Unable to (?:open|query)|ibv_(?:open_device|get_device_list|query)|set affinity)).*(?:Got (?:completion|CQE)|fatal|failed|error|no socket interface|Mismatched|truncated|timed out|unable to)'
     remedy: Check the node's InfiniBand links and NCCL_SOCKET_IFNAME, and whether the peer named here was alive.
   - kind: collective
     specificity: 57
@@ -226,7 +236,7 @@ signatures:
   - kind: socket-timeout
     specificity: 60
     anchors: [timeout, timed out]
-    pattern: '\[c10d\].*(?:timed out|likely a timeout)|client socket has timed out|Socket Timeout\b(?![_=:])|wait timeout after \d+ ?ms|DistStoreError.*time|Timed out after \d+ seconds waiting for clients|waiting for \d+ clients|Timed out initializing process group|RendezvousTimeoutError'
+    pattern: '\[c10d\].*(?:timed out|likely a timeout)|client socket has timed out|(?-i:Socket Timeout)\b(?![_=:]| set| is)|wait timeout after \d+ ?ms|DistStoreError.*time|Timed out after \d+ seconds waiting for clients|waiting for \d+ clients|Timed out initializing process group|RendezvousTimeoutError'
     remedy: A rank could not reach the others in time. Check that all ranks started, and the address and interface that they use.
   - kind: connection-lost
     specificity: 40
@@ -237,8 +247,8 @@ signatures:
 
   - kind: startup-timeout
     specificity: 43
-    anchors: [timed out, timeout, become ready, failed to start within, did not start, not ready after, within]
-    pattern: '^(?!.*(?-i:WARN)).*?(?:(?:Timed out|Timeout\b(?![_=]))(?: \(?(?:after|of|reached) ?[\d.]* ?\w*\)?)?:? (?:while )?waiting for .{0,120}(?:to (?:become|be|get) (?:ready|healthy|available)|to (?:start|come up|register)|health|/v1/models|\bports?\b|\bserver\b(?! resp)|\bready\b|startup|https?://)|(?:did not|didn.t|failed to) (?:become ready|start(?: up)?|come up|be ready) (?:within|in time|in \d|before|after)|(?:server|model|worker|engine|endpoint|service|weights)s? (?:\S+ ){0,2}not ready after|Did not receive response from front-end process within|(?:startup|start-up|health check|readiness) (?:timed out|timeout (?:after|reached|exceeded)))'
+    anchors: [timed out, timeout, become ready, failed to start, did not start, not ready after, come up within]
+    pattern: '^(?!.*(?-i:WARN)).*?(?:(?:Timed out|Timeout\b(?![_=]))(?: \(?(?:after|of|reached) ?[\d.]* ?\w*\)?)?:? (?:while )?waiting for .{0,120}(?:to (?:become|be|get) (?:ready|healthy|available)|to (?:start|come up|register)|health|/v1/models|\bports?\b|\bserver\b(?! resp)|\bready\b|startup|https?://)|(?:did not|didn.t|failed to) (?:become ready|start(?: up)?|come up|be ready|respond) (?:within|in time|in \d|before|after)|(?:server|model|worker|engine|endpoint|service|weights)s? (?:\S+ ){0,2}not ready after|Did not receive response from front-end process within|(?:startup|start-up|health check|readiness) (?:timed out|timeout (?:after|reached|exceeded)))'
 
   # ---- Below this, a warning is only a warning ----
 
@@ -247,8 +257,8 @@ signatures:
     anchors: [upstream timed out]
     remedy: A frontend took longer than nginx's proxy_read_timeout. See whether its workers are alive.
   - kind: none
-    anchors: [warn, "[W", " W0", " W1", ": W "]
-    pattern: '^(?:(?!(?-i:ERROR|Error\b)).){0,240}?(?:(?-i:(?<![\w=-])WARN(?:ING)?(?![\w=])|Warning:|\[W[\]\d ]|: W )|\[warn(?:ing)?\]|^warning:)(?!.*(?:All requests failed|agentic trace replay for))'
+    anchors: [warn, "[W", ": W "]
+    pattern: '^(?:(?!(?-i:ERROR|Error\b)).){0,240}?(?:(?-i:(?<![\w=-])WARN(?:ING)?(?![\w=])|Warning:|\[W[\]\d ]|: W )|\[(?:warn|warning|WRN)\]|"level": ?"warn|^warning:)(?!.*(?:All requests failed|agentic trace replay for))'
   - kind: none
     pattern: '^(?:\[rank\d+\]:)?\W?(?-i:W)\d{3,8} \d\d:'
   - kind: none  # a client that hangs up, and what Python says while it exits
@@ -267,8 +277,8 @@ signatures:
     remedy: See whether the server was alive. If it was only slow, raise the client's time-out (for aiperf, AIPERF_HTTP_TCP_USER_TIMEOUT).
   - kind: crash
     specificity: 44
-    anchors: [watchdog timeout, "RPC call to", Hang detected]
-    pattern: 'Watchdog timeout \(|RPC call to \w+ timed out|Hang detected'
+    anchors: [watchdog timeout, Hang detected]
+    pattern: 'Watchdog timeout \(|Hang detected'
     remedy: A step of the engine hung. Look for a rank that stopped first; if kernels were still compiling, raise the watchdog's time-out.
   - kind: socket-timeout
     specificity: 50
@@ -278,8 +288,8 @@ signatures:
   - kind: connection-lost
     specificity: 40
     anchors: [error, by peer, by remote, Connection refused, Connection reset, Broken pipe, disconnected, No route to host, Network is unreachable,
-              Bad Gateway, prematurely closed, no live upstreams, Stream ended before, no responders, lost connection, connection lost, lost communication, lease]
-    pattern: '^(?!curl: \((?:7|52|56)\)|\w+: (?:write error|error writing)|.*(?:ssh|nc): connect).*?(?:Connection (?:closed|reset) by (?:remote )?peer|Connection refused|ConnectionRefused|ConnectionReset|ConnectionAborted|Connection aborted|Broken ?pipe|Server ?disconnected|RemoteDisconnected|RemoteProtocolError|Client(?:Connector|Connection|OS|Payload)\w*Error|ChunkedEncodingError|IncompleteRead|TransferEncodingError|(?-i:(?:API)?Connect(?:ion)?Error|httpx\.ReadError|httpcore\.ReadError)|Cannot connect to host|Response payload is not completed|peer closed connection|No route to host|Network is unreachable|Bad Gateway|prematurely closed|no live upstreams|Stream (?:ended|disconnected) before|no responders|lost (?:connection|communication)|connection (?:was )?lost|Connection was likely closed|DistNetworkError|client socket has failed to connect to any|error sending request|connection closed before|unexpected end of file|StatusCode\.UNAVAILABLE|(?:error|failed).*(?:lease (?:expired|not found|revoked)|keep.?alive.*lease|lease keep.?alive))'
+              Bad Gateway, prematurely closed, no live upstreams, Stream ended before, no responders, lost connection, connection lost, lost communication, Failed to connect]
+    pattern: '^(?!curl: \((?:7|52|56)\)|\w+: (?:write error|error writing)|.*(?:ssh|nc): connect).*?(?:Connection (?:closed|reset) by (?:remote )?peer|Connection refused|ConnectionRefused|ConnectionReset|ConnectionAborted|Connection aborted|Broken ?pipe|Server ?disconnected|RemoteDisconnected|RemoteProtocolError|Client(?:Connector|Connection|OS|Payload)\w*Error|ChunkedEncodingError|IncompleteRead|TransferEncodingError|(?-i:(?:API)?Connect(?:ion)?Error|httpx\.ReadError|httpcore\.ReadError)|Cannot connect to host|Response payload is not completed|peer closed connection|No route to host|Network is unreachable|Bad Gateway|prematurely closed|no live upstreams|Stream (?:ended|disconnected) before|no responders|lost (?:connection|communication)|connection (?:was )?lost|Connection was likely closed|DistNetworkError|client socket has failed to connect to any|(?:Error|Exception)\b.*(?:(?:Failed|Unable|Could not|Cannot) (?:to )?connect to|no servers available)|error sending request|connection closed before|unexpected end of file|StatusCode\.UNAVAILABLE|(?:error|failed).*(?:lease (?:expired|not found|revoked)|keep.?alive.*lease|lease keep.?alive))'
 
   # ---- Deaths ----
 
@@ -319,13 +329,15 @@ signatures:
 
   - kind: crash
     specificity: 45
-    anchors: [error, exception, Assertion, "what():", Check failed, FATAL]
-    pattern: '(?:^\s*|^\d+: |[\])|]:? +|\.py:\d+: )(?-i:(?:[a-z_]\w*\.)*(?:[A-Z]\w*(?:Error|Exception)|Exception|[a-z]\w*\.[Ee]rror|OutOfResources))(?:\(\w+\))?(?:: |:?$)|what\(\): |\[ERROR\] Assertion failed|Assertion `.*failed|\] Check failed: |^Error: (?=.*\bCaused by)|(?-i:\bFATAL\b)[\]:]'
+    anchors: [error, exception, Assertion, "what():", Check failed, FATAL, "Failed: ", "Failure: ", "Unavailable: ", "Exhausted: ",
+              "NotFound: ", "Unsupported: ", TimeoutExpired, "OutOfResources", StopIteration, ": No module named"]
+    pattern: '(?:^\s*|^\d+: |[\])|]:? +|\.py:\d+: )(?-i:(?:[a-z_]\w*\.)*(?:[A-Z]\w*(?:Error|Exception|[a-zL]Failed|[a-zL]Failure|Unavailable|Exhausted|NotFound|Expired)|Exception|[a-z]\w*\.(?:[Ee]rror|Unsupported)|OutOfResources|StopIteration))(?:\(\w+\))?(?:: |:?$)|^\S*python[\d.]*: No module named|what\(\): |\[ERROR\] Assertion failed|Assertion `.*failed|\] Check failed: |^Error: (?=.*\bCaused by)|(?-i:\bFATAL\b)[\]:]'
 
-# These are tried on an unknown exception together with the traceback above it.
+# These are tried on an unknown exception together with the traceback above it. A harmless one also
+# discounts a known error, unless that is conclusive.
 tracebacks:
   - kind: none
-    pattern: 'Exception ignored (?:in|on|while)|--- Logging error ---|(?-i:WARN(?:ING)?|INFO|DEBUG)\b[^\n]*Traceback \(most|(?:(?-i:WARN(?:ING)?)\b|falling back|ignor(?:e|ing) |retrying|will retry)[^\n]*\n[^\n]*(?<!: )Traceback \(most|resource_tracker\.py[^\n]*in main|usage_lib\.py|in __del__\n|ValueError: (?:This model.s maximum context|Request is aborted)'
+    pattern: 'Exception ignored (?:in|on|while)|--- Logging error ---|(?-i:WARN(?:ING)?|INFO|DEBUG)\b[^\n]*Traceback \(most|(?:(?-i:WARN(?:ING)?)\b|falling back|ignor(?:e|ing) )[^\n]*\n(?![^\n]*(?:ERROR|exception))[^\n]*Traceback \(most|resource_tracker\.py[^\n]*in main|usage_lib\.py|in __del__\n|ValueError: (?:This model.s maximum context|Request is aborted)'
   - kind: crash  # a broken image, wherever it shows
     specificity: 60
     pattern: '(?:ImportError|ModuleNotFoundError): [^\n]*\Z'

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tui.diagnosis.attribution import Attribution
+from tui.diagnosis.causes import cause_of, root_of
 from tui.diagnosis.clocks import Clocks
-from tui.diagnosis.evidence import STOPS, Error, cause_of, root_of
+from tui.diagnosis.evidence import STOPS, Error
 from tui.diagnosis.kinds import KINDS
 from tui.diagnosis.model import Cause, Kind, Phase, Point, State
 from tui.diagnosis.progress import Progress, Slot
@@ -15,6 +16,8 @@ from tui.text import shown
 # The specificity of what only Slurm or an exit code says: just below a log line that says the same.
 _OUTSIDE: dict[Kind, int] = {"node-failure": 94, "preempted": 84, "host-oom": 84, "time-limit": 41}
 _OUTSIDE_OTHERWISE = 8
+# One request's error says more than the client's summary, and less than any line that the server wrote.
+_REQUEST_ERROR = 19
 
 
 class Blame(NamedTuple):
@@ -148,8 +151,7 @@ class Verdicts:
             kind = signature.kind if signature and signature.kind != "none" else "crash"
             remedy = (signature and signature.remedy) or KINDS[kind].remedy
             cause = Cause(kind, shown(text), file.name, 1, role="benchmark", phase="serving", remedy=remedy)
-            # One request's error says less than any line that the server wrote.
-            best = _better(best, Blame(min(signature.specificity, 44) if signature else 6, cause))
+            best = _better(best, Blame(min(signature.specificity, _REQUEST_ERROR) if signature else 6, cause))
         return best
 
 

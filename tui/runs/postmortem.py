@@ -34,9 +34,7 @@ def diagnose_path(path: Path, signatures: Signatures) -> Postmortem:
         diagnoser = Diagnoser(signatures)
         last_written = 0.0
         for name in names:
-            # The sieve passes over a file that it cannot open. Here that must be said.
-            with open(root / name, "rb") as file:
-                last_written = max(last_written, os.fstat(file.fileno()).st_mtime)
+            last_written = max(last_written, (root / name).stat().st_mtime)
             cursor, more = None, True
             while more:
                 items, cursor, more = sieve.read(str(root / name), name, cursor, final=True)

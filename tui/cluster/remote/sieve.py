@@ -7,7 +7,6 @@ reads, the items add up to the same.
 
 import os
 import re
-import stat
 import time
 import zlib
 from typing import Any, Dict, Iterator, List, Match, Optional, Tuple
@@ -51,21 +50,16 @@ class Sieve:
     def read(
         self, path: str, name: str, cursor: Optional[Json], final: bool = False
     ) -> Tuple[List[Json], Json, bool]:
-        """New items, the cursor to go on from, and whether to call again at once."""
+        """New items, the cursor to go on from, and whether to call again at once. Raises OSError."""
         cursor = cursor or {"offset": 0}
+        # Opening anew is what makes NFS show other nodes' writes. A pipe must not block.
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
         try:
-            # Opening anew is what makes NFS show other nodes' writes.
-            descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-            try:
-                if stat.S_ISREG(os.fstat(descriptor).st_mode):
-                    if self.is_log(name):
-                        return _LogRead(self, descriptor, cursor).run(final)
-                    return self._read_result(descriptor, cursor)
-            finally:
-                os.close(descriptor)
-        except OSError:  # deleted or being moved: what it said so far stands
-            pass
-        return [], cursor, False
+            if self.is_log(name):
+                return _LogRead(self, descriptor, cursor).run(final)
+            return self._read_result(descriptor, cursor)
+        finally:
+            os.close(descriptor)
 
     def _read_result(self, descriptor: int, cursor: Json) -> Tuple[List[Json], Json, bool]:
         status = os.fstat(descriptor)
@@ -212,7 +206,7 @@ class _LogRead:
     ) -> Json:
         text = fault[1].string
         stamp, back = self._stamp(text, at)
-        before, same_event = self._context.before(at) if with_context or back else ([], 0)
+        before, own, same_event = self._context.before(at) if with_context or back else ([], 0, 0)
         width = _TEXT_WIDTH if with_context else _BARE_TEXT_WIDTH
         if fault[1].start() > width - 100:
             text = "… " + text[fault[1].start() - 100 :].partition(" ")[2] if " " in text else text[-width:]
@@ -227,6 +221,7 @@ class _LogRead:
             "stamp": stamp,
             "exact": back <= same_event,
             "before": before if with_context else None,
+            "own": own * with_context,
         }
 
     def _stamp(self, text: str, at: int, *reach: int) -> Tuple[Optional[str], int]:

@@ -15,10 +15,11 @@ FAR = 32768
 _STAMP_WITHIN = 160  # characters from the start of a line
 _CONTEXT_WIDTH = 240
 _FRAME_LINES = 14
+_PLAIN_LINES = 5
 _LINES_AFTER = 4
 _CLOCK = re.compile(rb":\d\d:\d\d|\[\d{10}\.")
-_ANNOUNCES = re.compile("error|exception|fail", re.IGNORECASE)
-_ENDS_TRACEBACK = re.compile(r"(?:^|[\])] )[\w.]*(?:Error|Exception|Interrupt)(?::|$)")
+_ANNOUNCES = re.compile("error|exception|fail|fatal|could not", re.IGNORECASE)
+_ENDS_TRACEBACK = re.compile(r"(?:^|[\]):] )[\w.]*(?:Error|Exception|Interrupt)(?::|$)")
 
 
 class Context:
@@ -40,20 +41,25 @@ class Context:
                     return stamp, passed + 1
         return None, 0
 
-    def before(self, offset: int) -> Tuple[List[str], int]:
-        """The lines that lead up to an offset, and how many of them the same event wrote."""
+    def before(self, offset: int) -> Tuple[List[str], int, int]:
+        """The lines that lead up to an offset.
+
+        With them: how many of those may be its traceback, and how many of the file's were written with it.
+        """
         lines = self._read_before(offset, FAR).splitlines()
-        for back in range(1, len(lines) + 1):
-            text = decode(lines[-back][:400])
+        back = 0
+        for line in reversed(lines):
+            text = decode(line[:400])
             if "Traceback (most recent call last)" in text:
-                lead, frames = lines[: len(lines) - back + 1][-4:], lines[len(lines) - back + 1 :]
+                lead, frames = lines[: len(lines) - back][-4:], lines[len(lines) - back :]
                 if len(frames) > _FRAME_LINES:
                     frames = [b"  ...", *frames[-_FRAME_LINES:]]
-                announced = len(lead) > 1 and _ANNOUNCES.search(decode(lead[-2][:400]))
-                return _shown(lead + frames), back + bool(announced)
+                announced = len(lead) > 1 and bool(_ANNOUNCES.search(decode(lead[-2][:400])))
+                return _shown(lead + frames), len(frames) + 1 + announced, back + 1 + announced
             if _ENDS_TRACEBACK.search(text):
                 break
-        return _shown(lines[-5:]), 0
+            back += 1
+        return _shown(lines[-_PLAIN_LINES:]), min(back, _PLAIN_LINES), 0
 
     def after(self, offset: int, limit: int) -> Tuple[List[str], Optional[str], bool]:
         """The lines from an offset on, the first timestamp there, and whether more could change either."""

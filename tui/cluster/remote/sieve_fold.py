@@ -9,14 +9,15 @@ import zlib
 from typing import Any, Callable, Dict, List, Match, Optional, Tuple
 
 _DIFFERENT_ERRORS = 64  # per file; beyond them, errors differ only by their rule
+_RANKS = 16  # this many copies of an error pass at any pace
 _FREE_REPEATS = 32  # per file
 _REPEATS_WITH_CONTEXT = 12
 _REPEATS_PER_DOUBLING = 16  # of the time that must lie between two repeats
-_ALWAYS_TIMED = 64  # in a thicker flood, the time is looked up only every so many bytes
+_ALWAYS_TIMED = 64  # in a thicker flood, the time of a line without one is looked up only every so many bytes
 _TIMED_EVERY = 16384
 _DAY = 86400
 _NOT_WORDS = bytes(byte for byte in range(256) if byte not in b"ghijklmnopqrstuvwxyzGHIJKLMNOPQRSTUVWXYZ")
-_TIME_OF_DAY = re.compile(r"(\d\d):(\d\d):(\d\d)|(\d{10})")
+_TIME_OF_DAY = re.compile(r"(\d\d):(\d\d):(\d\d)|\[(\d{10})\.")
 
 
 class Folder:
@@ -47,16 +48,15 @@ class Folder:
             return key, True
         seen, sent_at, timed_at = self._folds[key]
         repeats = self._cursor["repeats"]
-        if seen < _ALWAYS_TIMED or at - timed_at >= _TIMED_EVERY:
+        now = _seconds(found.string)
+        if now is None and (seen < _ALWAYS_TIMED or at - timed_at >= _TIMED_EVERY):
             now, timed_at = _seconds(stamp()), at
-            apart = (
-                0 if now is None or sent_at is None else min((now - sent_at) % _DAY, (sent_at - now) % _DAY)
-            )
-            if (seen < 16 and repeats < _FREE_REPEATS) or apart >= 2 ** (repeats // _REPEATS_PER_DOUBLING):
-                self._count(key)
-                self._folds[key] = [seen + 1, now, at]
-                self._cursor["repeats"] += 1
-                return key, repeats < _REPEATS_WITH_CONTEXT
+        apart = 0 if now is None or sent_at is None else min((now - sent_at) % _DAY, (sent_at - now) % _DAY)
+        if (seen < _RANKS and repeats < _FREE_REPEATS) or apart >= 2 ** (repeats // _REPEATS_PER_DOUBLING):
+            self._count(key)
+            self._folds[key] = [seen + 1, now, at]
+            self._cursor["repeats"] += 1
+            return key, repeats < _REPEATS_WITH_CONTEXT
         self._folds[key] = [seen + 1, sent_at, timed_at]
         self._folded[key] = self._folded.get(key, 0) + 1
         return None, False
@@ -77,7 +77,7 @@ class Folder:
 
 
 def _seconds(stamp: Optional[str]) -> Optional[int]:
-    found = _TIME_OF_DAY.search(stamp or "")
+    found = _TIME_OF_DAY.search(stamp or "", 0, 160)
     if not found:
         return None
     hours, minutes, seconds, epoch = found.groups()

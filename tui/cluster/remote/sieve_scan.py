@@ -4,9 +4,11 @@ Python needs one pass per literal; grep needs one in all. Starting grep costs mo
 few new lines do, so one grep stays open and is fed every block. It ends with our end of its pipe.
 """
 
+import atexit
 import contextlib
 import fcntl
 import os
+import re
 import select
 import subprocess
 import threading
@@ -15,6 +17,7 @@ from typing import List, Optional, Tuple
 
 Hit = Tuple[int, int, bytes]  # lines before it, its offset, the line
 _SMALL = 2048  # below this, Python is quicker than two trips through a pipe
+_SPECIAL = re.compile(rb"[\\.[()*+?{|^$]")
 _F_SETPIPE_SZ = 1031
 _PATIENCE_SECONDS = 20
 
@@ -36,11 +39,14 @@ class Scanner:
                 try:
                     return self._with_grep(block)
                 except (OSError, ValueError):  # no grep here, or not one that we know
-                    self._usable = False
-                    if self._grep:
-                        self._grep.kill()
-                        self._grep.wait()
+                    self._stop()
         return self._with_python(block)
+
+    def _stop(self) -> None:
+        self._usable = False
+        if self._grep:
+            with self._grep:
+                self._grep.kill()
 
     def _with_python(self, block: bytes) -> Tuple[List[Hit], int]:
         lower = block.lower()
@@ -98,14 +104,17 @@ class Scanner:
         return bytes(answer)
 
     def _start(self) -> "subprocess.Popen[bytes]":
+        # With hundreds of literals, GNU grep's -E is about twice as quick as its -F.
+        pattern = b"|".join(_SPECIAL.sub(rb"\\\g<0>", literal) for literal in (*self._literals, self._end))
         self._grep = subprocess.Popen(
-            [b"grep", b"-aFinb", b"--line-buffered", b"-e", b"\n".join((*self._literals, self._end))],
+            [b"grep", b"-aEinb", b"--line-buffered", b"-e", pattern],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             bufsize=0,
             env={"LC_ALL": "C", "PATH": os.environ.get("PATH", os.defpath)},
         )
+        atexit.register(self._stop)
         assert self._grep.stdin
         os.set_blocking(self._grep.stdin.fileno(), False)
         with contextlib.suppress(OSError):  # Linux only

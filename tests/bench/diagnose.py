@@ -1,0 +1,159 @@
+"""The sieve's benchmarks, on made-up logs in the formats and proportions of real engines."""
+
+import json
+import os
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tui.cluster.remote.sieve import Sieve
+from tui.diagnosis.signatures import load_signatures
+from tui.diagnosis.spec import sieve_spec
+
+OOM = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB. GPU 0 has 1.10 GiB free."
+_MINUTE = "@@:@@"
+_TEMPLATES = {
+    "sglang": (
+        (60, "[2026-03-02 TIME DP{r} TP{r}] Decode batch, #running-req: {n}, #token: {big}, "
+             "token usage: 0.{p}, "
+             "pre-allocated usage: 0.{p}, #prealloc-req: {r}, #transfer-req: {p}, #retracted-req: 0, "
+             "cuda graph: True, gen throughput (token/s): {n}.{p}, #queue-req: {p}"),
+        (20, "[2026-03-02 TIME TP{r}] Prefill batch, #new-seq: {r}, #new-token: {big}, #cached-token: {n}, "
+             "token usage: 0.{p}, #running-req: {n}, #queue-req: {p}"),
+        (19, '[2026-03-02 TIME] INFO:     192.0.2.{p}:{port} - "POST /v1/completions HTTP/1.1" 200 OK'),
+        (1, "[2026-03-02 TIME TP{r}] Decode out of memory happened. #retracted_reqs: {r}, "
+            "#new_token_ratio: 0.{n} -> 0.{n}"),
+    ),
+    "vllm": (
+        (10, "\x1b[0;36m(APIServer pid={n})\x1b[0;0m INFO 03-02 TIME [loggers.py:257] Engine "
+             "00{r}: Avg prompt "
+             "throughput: {big}.0 tokens/s, Avg generation throughput: {n}.{r} tokens/s, Running: {n} reqs, "
+             "Waiting: {p} reqs, GPU KV cache usage: {p}.{r}%, Prefix cache hit rate: {p}.0%"),
+        (60, '\x1b[0;36m(APIServer pid={n})\x1b[0;0m INFO:     192.0.2.{p}:{port} - "POST '
+             '/v1/completions HTTP/1.1" 200 OK'),
+        (29, "(APIServer pid={n}) INFO 03-02 TIME [async_llm.py:270] Added request cmpl-{id}-0."),
+        (1, "(APIServer pid={n}) INFO 03-02 TIME [metrics.py:98] KV Transfer metrics: Num "
+             "successful transfers={n}, "
+            "Num failed transfers=0, errors=0, Avg xfer time (ms)={p}.{n}"),
+    ),
+    "trtllm": (
+        (70, "[03/02/2026-TIME] [TRT-LLM] [RANK {r}] [I] iter = {big}, global_rank = {r}, rank = {r}, "
+             "currank_total_requests = {n}/{big}, host_step_time = {p}.{big}ms, num_scheduled_requests: {n}, "
+             "states = {{'num_ctx_requests': {r}, 'num_ctx_tokens': {n}, 'num_generation_tokens': {n}}}"),
+        (29, "2026-03-02TTIME.{big}Z  INFO dynamo_runtime::pipeline::network::ingress::push_handler: "
+             "request completed request_id={id}"),
+        (1, "2026-03-02TTIME.{big}Z  WARN dynamo_llm::kv_router: metrics poll timed out, "
+             "retrying request_id={id}"),
+    ),
+}  # fmt: skip
+ENGINES = tuple(_TEMPLATES)
+FLOOD = (
+    "[2026-03-02 TIME TP{r}] Decode transfer failed for request rank={r} decode_req.req.rid='{id}' "
+    "with exception KVTransferError(bootstrap_room={big}): Failed to get kvcache from prefill instance"
+)
+
+
+def engine_lines(engine, count, seed=0, flood=0.0):
+    """One minute of a healthy log; a share `flood` of the lines are one repeated error instead."""
+    rng = random.Random(seed)
+    weights, templates = zip(*_TEMPLATES[engine], strict=True)
+    for index, template in enumerate(rng.choices(templates, weights, k=count)):
+        line = (FLOOD if rng.random() < flood else template).format(
+            r=rng.randrange(8),
+            p=rng.randrange(10, 99),
+            n=rng.randrange(9000),
+            big=rng.randrange(100_000, 999_999),
+            port=rng.randrange(30000, 60000),
+            id=f"{rng.getrandbits(128):032x}",
+        )
+        yield line.replace("TIME", f"{_MINUTE}:{index * 60 // count:02}") + "\n"
+
+
+def write_log(path, size, engine="sglang", flood=0.0):
+    """About `size` bytes, ending in an OOM."""
+    minute = "".join(engine_lines(engine, 20_000, flood=flood)).encode()
+    with open(path, "wb") as file:
+        for index in range(max(1, round(size / len(minute)))):
+            file.write(minute.replace(_MINUTE.encode(), b"%02d:%02d" % (index // 60 % 24, index % 60)))
+        file.write(OOM.encode() + b"\n")
+
+
+def _cpu(command, **options):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    done = subprocess.run(command, capture_output=True, **options)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, done.stdout
+
+
+def diagnose_against_grep(size=1_000_000_000):
+    """CPU seconds of the whole command, its own grep included, and of `grep -cF` with the same literals."""
+    with tempfile.TemporaryDirectory() as directory:
+        logs = [Path(directory, f"node0{index}_decode_w{index}.out") for index in range(len(ENGINES))]
+        for log, engine in zip(logs, ENGINES, strict=True):
+            write_log(log, size // len(logs), engine)
+        literals = "\n".join(sieve_spec(load_signatures())["literals"])
+        grep, _ = _cpu(["grep", "-cF", "-e", literals, *logs], env={**os.environ, "LC_ALL": "C"})
+        ours, output = _cpu([sys.executable, "-m", "tui", "diagnose", directory, "--json"])
+    assert json.loads(output)[0]["cause"]["kind"] == "gpu-oom"
+    return {"diagnose_seconds": ours, "grep_seconds": grep, "ratio": ours / grep}
+
+
+def attach(size=10_000_000_000, files=64):
+    """What a watch sends for a backlog, cursors included, and the peak memory of reading and diagnosing it.
+
+    In every fourth log, one line in twenty is part of a flood of errors.
+    """
+    with tempfile.TemporaryDirectory() as directory:
+        for index in range(files):
+            log = Path(directory, f"node{index:02}_decode_w{index}.out")
+            write_log(log, size // files, ENGINES[index % len(ENGINES)], flood=0.05 * (index % 4 == 0))
+        _, output = _cpu([sys.executable, "-m", __spec__.name, directory], check=True)
+    return json.loads(output)
+
+
+def _attach_to(directory):
+    from tui.diagnosis.diagnoser import Diagnoser
+
+    signatures = load_signatures()
+    sieve, diagnoser, sent = Sieve(sieve_spec(signatures)), Diagnoser(signatures), 0
+    for log in Path(directory).iterdir():
+        cursor, more = None, True
+        while more:
+            items, cursor, more = sieve.read(str(log), log.name, cursor)
+            sent += len(json.dumps([items, cursor]))
+            diagnoser.feed(log.name, items)
+    began = time.process_time()
+    assert diagnoser.snapshot().cause.kind == "gpu-oom"
+    return {
+        "transferred_mb": sent / 1e6,
+        "resident_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3,
+        "snapshot_seconds": time.process_time() - began,
+    }
+
+
+def following(files=64, lines_per_second=20_000, polls_per_second=7, seconds=10):
+    """The share of one core that the sieve takes to keep up with growing logs, without its grep."""
+    sieve = Sieve(sieve_spec(load_signatures()))
+    per_poll = lines_per_second // files // polls_per_second
+    lines = [list(engine_lines(engine, per_poll * polls_per_second * seconds)) for engine in ENGINES]
+    cursors, spent = {}, 0.0
+    with tempfile.TemporaryDirectory() as directory:
+        for start in range(0, len(lines[0]), per_poll):
+            for index in range(files):
+                path = f"{directory}/{index}.out"
+                with open(path, "a") as file:
+                    file.write(
+                        "".join(lines[index % len(lines)][start : start + per_poll]).replace(_MINUTE, "10:00")
+                    )
+                began = time.process_time()
+                _, cursors[index], _ = sieve.read(path, f"{index}.out", cursors.get(index))
+                spent += time.process_time() - began
+    return {"share_of_a_core": spent / seconds}
+
+
+if __name__ == "__main__":
+    print(json.dumps(_attach_to(sys.argv[1])))

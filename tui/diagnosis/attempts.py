@@ -1,0 +1,20 @@
+"""A requeued job starts again, and may append to the logs of its first attempt."""
+
+from tui.diagnosis.items import File
+from tui.diagnosis.marks import BOUNDARIES
+from tui.diagnosis.model import Kind
+from tui.diagnosis.signatures import Signatures
+
+REQUEUES: tuple[Kind, ...] = ("preempted", "node-failure")
+
+
+def latest_attempt(file: File, signatures: Signatures) -> File:
+    """The file without what it says of earlier attempts."""
+    requeues = [fault.line for fault in file.faults if signatures.lines[fault.rule].kind in REQUEUES]
+    fresh_starts = file.marked("starting", "plan", "load", "measuring", "replay")
+    start = max((line for line in requeues if fresh_starts and fresh_starts[-1].line > line), default=0)
+    for opening, later in (("plan", BOUNDARIES), ("starting", ("workers",))):
+        openings, progress = file.marked(opening), file.marked(*later)
+        if len(openings) > 1 and progress and progress[0].line < openings[-1].line:
+            start = max(start, openings[-1].line - 1)
+    return file.after(start) if start else file
