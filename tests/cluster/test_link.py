@@ -89,19 +89,10 @@ def test_what_is_missing_is_named(link, argv, cwd, named):
 @pytest.mark.parametrize("size", [0, 5, 1 << 20, (3 << 20) + 1])
 def test_a_file_is_written_whole_with_its_parents_and_mode(link, tmp_path, size):
     data = os.urandom(size)
+    link.write(f"~/a/{AWKWARD}", b"what was there before")
     link.write(f"~/a/{AWKWARD}", io.BytesIO(data), mode=0o750)
     (written,) = (tmp_path / "a").iterdir()
     assert (written.name, written.read_bytes(), written.stat().st_mode & 0o777) == (AWKWARD, data, 0o750)
-
-
-def test_an_exclusive_write_leaves_what_is_there(link, tmp_path):
-    link.write("d/f", b"first", exclusive=True)
-    with pytest.raises(RemoteError) as raised:
-        link.write("d/f", b"second", exclusive=True)
-    assert raised.value.errno == "EEXIST"
-    assert [(path.name, path.read_bytes()) for path in (tmp_path / "d").iterdir()] == [("f", b"first")]
-    link.write("d/f", b"third")
-    assert link.read("d/f") == b"third"
 
 
 def test_an_upload_cut_short_leaves_nothing(link, tmp_path):

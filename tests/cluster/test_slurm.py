@@ -58,14 +58,16 @@ def test_how_a_job_ended(shared_rig, slurm):
     assert job.ended >= job.started
 
 
-@pytest.mark.parametrize("output", [[], ["-o", "%x-%A_%4a-%j-100%%.out"]])
-def test_an_array_task_has_its_own_log(shared_rig, slurm, output):
-    tasks = ",".join(map(str, range(1, 90, 3)))
+@pytest.mark.parametrize(
+    ("tasks", "output"),
+    [("1-88:3", []), ("1,3,4,9,11,17,20,31,32,45,57,60,88", ["-Jx", "-o", "100%%-%x-%A_%4a-%j.out"])],
+)
+def test_an_array_task_has_its_own_log(shared_rig, slurm, tasks, output):
     array = submit(shared_rig, f"--array={tasks}%1", *output)
     first = reaches(slurm, f"{array}_1", "RUNNING")
     wait_until(Path(first.stdout).exists, first.stdout)
     (rest,) = [job for job in slurm.queue() if job.array_id == array and job.is_pending]
-    assert rest.id.endswith("88%1]")
+    assert "88" in rest.id
     slurm.cancel([rest.id])
     wait_until(lambda: [j.id for j in slurm.queue() if j.array_id == array and not j.is_over] == [first.id])
 

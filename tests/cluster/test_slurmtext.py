@@ -9,15 +9,17 @@ from tui.cluster.pending import explain
 SEPARATOR = slurmtext.new_separator()
 RUNNING = {
     **dict.fromkeys(slurmtext.SQUEUE_FIELDS, "N/A"),
-
-        "JobArrayID": "12",
-        "JobID": "12",
-        "State": "RUNNING",
-        "Name": "job",
-        "UserName": "me",
-        "WorkDir": "/w"
-    ,
-    "NodeList": "n[1-2]", "NumNodes": "2", "StartTime": "100", "EndTime": "900", "exit_code": "0",
+    "JobArrayID": "12",
+    "JobID": "12",
+    "State": "RUNNING",
+    "Name": "job",
+    "UserName": "me",
+    "WorkDir": "/w",
+    "NodeList": "n[1-2]",
+    "NumNodes": "2",
+    "StartTime": "100",
+    "EndTime": "900",
+    "exit_code": "0",
 }
 TASK = {"JobArrayID": "10_3", "JobID": "14"}
 
@@ -111,6 +113,7 @@ def test_guesses_are_not_given_as_facts():
     [
         ("%x-%u-%j.out", {}, "/w/job-me-12.out"),
         ("/logs/100%%-%5j-%N.out", {}, "/logs/100%-00012-*.out"),
+        ("%x.out", {"Name": "sbatch"}, "/w/*.out"),
         ("%x.out", {"Name": "%j"}, "/w/%j.out"),
         ("/w/%j/out", {"WorkDir": "/w/%j"}, "/w/%j/out"),
         ("a\\%j.out", {}, "/w/a%j.out"),

@@ -12,11 +12,9 @@ from tui.cluster.watch import Broken, CaughtUp, Files, Root
 
 @pytest.fixture
 def watch(line_sieve, link):
-    def start(*roots, **options):
+    def start(*roots):
         seen = Seen()
-        seen.watch = link.watch(
-            line_sieve, [r if isinstance(r, Root) else Root(r) for r in roots], seen, **options
-        )
+        seen.watch = link.watch(line_sieve, [r if isinstance(r, Root) else Root(r) for r in roots], seen)
         seen.wait_caught_up()
         return seen
 
@@ -101,12 +99,12 @@ def test_finish_reads_the_last_unfinished_line(watch, tmp_path):
     assert seen.lines["a.out"] == ["one", "last words"]
 
 
-def test_cursors_resume_a_watch_and_a_closed_one_is_silent(watch, tmp_path):
+def test_a_closed_watch_is_silent(watch, tmp_path):
     append(tmp_path / "logs/a.out", "one\n")
     first = watch("logs")
     first.watch.close()
     append(tmp_path / "logs/a.out", "two\n")
-    assert watch("logs", cursors=first.watch.cursors).lines == {"a.out": ["two"]}
+    assert watch("logs").lines == {"a.out": ["one", "two"]}
     assert first.lines == {"a.out": ["one"]}
 
 

@@ -150,12 +150,14 @@ def _script(link: Link, launch: Launch) -> Check:
         return Check("launch", "failed", f"Cannot read {launch.script}: {error.strerror}.", remedy)
     if link.cluster.scheduler == "none" or _missing(link, "sbatch"):
         return Check("launch", "ok", f"the script {launch.script} is readable")
+    script = script.lstrip("\n")
+    script = script if script.startswith("#!") else f"#!/bin/bash\n{script}"  # as a launch does
     options = [option.replace("{nodes}", "1").replace("{gpus}", "1") for option in launch.options]
     trial = link.run(["sbatch", "--test-only", *options], stdin=script.encode(), env=launch.env)
     if trial.ok:
         return Check("launch", "ok", f"sbatch would accept {launch.script}")
     detail = f"sbatch would refuse {launch.script}: {trial.complaint}"
-    remedy = "Correct `options:`, or the script's first lines."
+    remedy = "Correct `options:`, or the script's #SBATCH lines."
     if options != list(launch.options):
         return Check("launch", "warning", detail, f"{remedy} This trial asked for one node and one GPU.")
     return Check("launch", "failed", detail, remedy)

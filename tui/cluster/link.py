@@ -164,14 +164,10 @@ class Link:
         stdout, stderr = (reply[stream].decode(errors="replace") for stream in ("stdout", "stderr"))
         return Completed(reply["code"], stdout, stderr, reply["timed_out"])
 
-    def write(
-        self, path: str, data: bytes | IO[bytes], *, mode: int = 0o644, exclusive: bool = False
-    ) -> None:
-        """The file appears whole or not at all, with its parents. `exclusive` fails with `EEXIST`."""
+    def write(self, path: str, data: bytes | IO[bytes], *, mode: int = 0o644) -> None:
+        """The file appears whole or not at all, with its parents."""
         source = io.BytesIO(data) if isinstance(data, bytes) else data
-        send = partial(
-            self.call, "files.write", path=path, token=secrets.token_hex(8), mode=mode, exclusive=exclusive
-        )
+        send = partial(self.call, "files.write", path=path, token=secrets.token_hex(8), mode=mode)
         part, first = source.read(_UPLOAD_BYTES), True
         while following := source.read(_UPLOAD_BYTES):
             send(data=part, first=first, last=False, timeout=4 * TIMEOUT)
@@ -190,11 +186,10 @@ class Link:
         spec: object,
         roots: Sequence[Root],
         on_event: Callable[[Event], None],
-        cursors: Mapping[str, Any] | None = None,
     ) -> Watch:
         """Follows files through `Sieve(spec)`, across reconnects, with nothing lost or repeated."""
         number = next(self._watch_numbers)
-        watch = Watch(number, spec, roots, on_event, cursors or {}, lambda n: self._watches.pop(n, None))
+        watch = Watch(number, spec, roots, on_event, lambda n: self._watches.pop(n, None))
         self._watches[number] = watch
         self._events.put(partial(self._attach, watch))
         self.start()

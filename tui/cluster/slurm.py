@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from tui.cluster import slurmtext
 from tui.cluster.errors import NoAccounting, OutcomeUnknown, Refused, RemoteError, SlurmError
-from tui.cluster.jobs import Job, Node, Partition
+from tui.cluster.jobs import Job, Partition
 from tui.cluster.link import Completed, Link
 from tui.cluster.slurmtext import Row
 
@@ -55,23 +55,20 @@ class Slurm:
         """scancel is silent about jobs that it cannot find: only the queue confirms a cancel."""
         if not ids:
             return
-        done = self._run(
-            ["scancel", *(re.sub(r"%[0-9]+", "", job_id) for job_id in _checked(ids))], finish=True
-        )
+        done = self._run(["scancel", *map(slurmtext.for_scancel, _checked(ids))], finish=True)
         if done.ok:
             return
         if done.timed_out or done.code < 0 or _UNANSWERED.search(done.stderr):
             raise OutcomeUnknown(f"scancel on {self._link.name} got no answer: {done.complaint}")
         errors = [line for line in done.stderr.splitlines() if line.strip()]
-        if not errors or not all(re.search("Invalid job id|already complet", line) for line in errors):
+        if not errors or not all(
+            re.search("Invalid job id specified|already complet", line) for line in errors
+        ):
             raise Refused(f"scancel on {self._link.name} failed: {done.complaint}")
 
     def partitions(self) -> list[Partition]:
         """Each with its nodes."""
         return self._formatted(["sinfo", "--Node"], slurmtext.SINFO_FIELDS, slurmtext.partitions)
-
-    def nodes(self) -> list[Node]:
-        return list({node.name: node for each in self.partitions() for node in each.nodes}.values())
 
     @property
     def _see_doctor(self) -> str:

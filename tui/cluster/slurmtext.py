@@ -34,6 +34,7 @@ SINFO_FIELDS = (
 )
 
 MAX_HOSTS = 100_000
+_MAX_TASKS = 4_000_001  # Slurm's own ceiling
 _NOTHING = frozenset({"N/A", "n/a", "(null)", "None", "none", "Unknown", "None assigned"})
 _JOB_ID = re.compile(r"[0-9]+(?:\+[0-9]+|_[0-9]+|_\[[0-9][0-9,:-]*(?:%[0-9]+)?\])?")
 _DURATION = re.compile(r"(?:([0-9]+)-)?(?:([0-9]+):)?([0-9]+):([0-9]+)")
@@ -62,6 +63,16 @@ def rows(text: str, fields: Sequence[str], separator: str) -> list[Row]:
 
 def is_job_id(text: str) -> bool:
     return _JOB_ID.fullmatch(text) is not None
+
+
+def for_scancel(job_id: str) -> str:
+    """squeue prints waiting tasks as `7_[1-9:4%2]`, but scancel takes neither the step nor the throttle."""
+
+    def spelt_out(found: re.Match[str]) -> str:
+        low, high, step = map(int, found.groups())
+        return ",".join(map(str, islice(range(low, high + 1, step or 1), _MAX_TASKS)))
+
+    return re.sub(r"([0-9]+)-([0-9]+):([0-9]+)", spelt_out, re.sub(r"%[0-9]+", "", job_id))
 
 
 def _text(value: str) -> str:
@@ -150,7 +161,7 @@ def log_path(pattern: str, row: Row) -> str:
         "s": "batch",
         "t": "0",
         "u": row["UserName"],
-        "x": row["Name"],
+        "x": "*" if row["Name"] == "sbatch" else row["Name"],  # An unnamed job's file may say `(null)`.
     }
 
     def fill(found: re.Match[str]) -> str:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -75,25 +75,19 @@ class Watch:
         spec: object,
         roots: Sequence[Root],
         on_event: Callable[[Event], None],
-        cursors: Mapping[str, Any],
         forget: Callable[[int], object],
     ) -> None:
         self.id = number
         self._spec = spec
         self._roots = tuple(roots)
         self._on_event = on_event
-        self._cursors = dict(cursors)
+        self._cursors: dict[str, Any] = {}
         self._forget = forget
         self._final = False
         self._request = 0
         self._lock = threading.Lock()
         self._connection: Connection | None = None
         self._closed = False
-
-    @property
-    def cursors(self) -> dict[str, Any]:
-        """Where a later watch would have to start in order to carry on from the events so far."""
-        return dict(self._cursors)
 
     def set_roots(self, roots: Sequence[Root]) -> None:
         with self._lock:

@@ -23,12 +23,9 @@ class _Upload:
         self.file: IO[bytes] = open(os.open(self._draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb")  # noqa: SIM115
         session.cleanups.add(self.discard)
 
-    def publish(self, mode: int, exclusive: bool) -> None:
+    def publish(self, mode: int) -> None:
         os.fchmod(self.file.fileno(), mode)
         self.file.close()
-        if exclusive:
-            # Not by a hard link, which some cluster file systems lack.
-            os.close(os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode))
         os.replace(self._draft, self.path)
 
     def discard(self) -> None:
@@ -43,14 +40,14 @@ _uploads: Dict[str, _Upload] = {}
 
 
 @operation
-def write(path: str, token: str, data: bytes, first: bool, last: bool, mode: int, exclusive: bool) -> None:
+def write(path: str, token: str, data: bytes, first: bool, last: bool, mode: int) -> None:
     upload = _Upload(locate(path), token) if first else _uploads.pop(token, None)
     if upload is None:
         raise OSError(errno.ECONNRESET, "The connection dropped while sending", locate(path))
     try:
         upload.file.write(data)
         if last:
-            upload.publish(mode, exclusive)
+            upload.publish(mode)
         else:
             _uploads[token] = upload
     finally:

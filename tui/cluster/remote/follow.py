@@ -69,14 +69,14 @@ class _Watch:
             return self._next_look
         rescan = not self._settled_at < now < self._next_scan
         for name, file in self._files.items():
-            current = stamp(file.path)
+            current = stamp(file.path, file.stamp)
             if current != file.stamp:
                 file.stamp, file.busy_until = current, now + SETTLE_SECONDS
                 self._new_sizes = True
                 rescan = rescan or current is None
             if now < file.busy_until:
                 self._changed.add(name)
-        if rescan or any(stamp(path) != known for path, known in self._directories.items()):
+        if rescan or any(stamp(path, known) != known for path, known in self._directories.items()):
             self._scan(now)
         tick = BUSY_TICK if self._changed else IDLE_TICK
         for name in sorted(self._changed.difference(self.backlog)):

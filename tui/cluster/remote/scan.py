@@ -2,28 +2,46 @@
 
 import os
 import re
+from contextlib import suppress
 from fnmatch import fnmatchcase
-from typing import Callable, Dict, Iterator, List, Optional, Tuple
+from typing import Callable, Dict, Iterator, List, Optional, Set, Tuple
 
-# Size, modification time and inode; None for what cannot be opened.
-Stamp = Optional[Tuple[int, float, int]]
+# Size, modification time, inode and device; None for what cannot be opened.
+Stamp = Optional[Tuple[int, float, int, int]]
 
 MAX_DEPTH = 8
+# File systems whose `stat` is always current.
+_COHERENT = (b"ext4", b"xfs", b"btrfs", b"zfs", b"tmpfs", b"overlay", b"lustre", b"gpfs")
 _WILDCARD = re.compile(r"[*?[]")
 _FLAGS = os.O_RDONLY | os.O_NONBLOCK
 
 
-def stamp(path: str) -> Stamp:
-    """By opening: NFS answers a plain `stat` from a cache that may be a minute old."""
+def _coherent_devices() -> Set[int]:
+    devices = set()
+    with suppress(OSError), open("/proc/self/mountinfo", "rb") as mounts:
+        for mount in mounts:
+            if mount.partition(b" - ")[2].partition(b" ")[0] in _COHERENT:
+                devices.add(os.makedev(*map(int, mount.split()[2].split(b":"))))
+    return devices
+
+
+_coherent = _coherent_devices()
+
+
+def stamp(path: str, before: Stamp = None) -> Stamp:
+    """NFS answers a `stat` from a cache that may be a minute old. An open costs more, but checks."""
     try:
-        descriptor = os.open(path, _FLAGS)
-        try:
-            status = os.fstat(descriptor)
-        finally:
-            os.close(descriptor)
+        if before and before[3] in _coherent:
+            status = os.stat(path)
+        else:
+            descriptor = os.open(path, _FLAGS)
+            try:
+                status = os.fstat(descriptor)
+            finally:
+                os.close(descriptor)
     except OSError:
         return None
-    return status.st_size, status.st_mtime, status.st_ino
+    return status.st_size, status.st_mtime, status.st_ino, status.st_dev
 
 
 def _listing(directory: str, looked_in: Dict[str, Stamp]) -> List["os.DirEntry[str]"]:

@@ -64,9 +64,13 @@ class SshStream:
 
     def _reach(self, host: Host, through: Transport | None) -> socket.socket | Channel:
         if through:
-            return through.open_channel(
+            tunnel = through.open_channel(
                 "direct-tcpip", host.address, ("127.0.0.1", 0), timeout=host.connect_seconds
             )
+            # It ends with the socket under it. Closing it says goodbye first, which raises on paramiko's own
+            # thread if that socket is gone, and waits if it is frozen.
+            tunnel.close = lambda: None  # type: ignore[method-assign]
+            return tunnel
         if command := host.get("proxycommand"):
             self._proxy = ProcessStream(
                 [os.environ.get("SHELL") or "sh", "-c", f"exec {host.filled(command)}"]
@@ -101,7 +105,6 @@ class SshStream:
         return None
 
     def close(self) -> None:
-        # The socket first: on a frozen server, closing anything inside it would wait to be sent.
         for close in self._closers:
             with suppress(OSError, EOFError, SSHException):
                 close()

@@ -7,7 +7,6 @@ import re
 import socket
 import subprocess
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
 from tui.cluster.errors import SSH_CONFIG, ConnectFailed
 from tui.cluster.streams import last_words
@@ -111,7 +110,7 @@ def resolve(destination: str, config: str | None) -> Host:
     for line in os.fsdecode(done.stdout).split("\n"):
         option, _, value = line.partition(" ")
         options.setdefault(option, []).append(value)
-    return Host(options.get("host", [urlsplit(f"//{destination}").hostname or destination])[0], options)
+    return Host(options.get("host", [destination])[0], options)
 
 
 def route(destination: str, config: str | None) -> list[Host]:

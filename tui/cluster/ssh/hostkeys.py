@@ -12,13 +12,35 @@ from pathlib import Path
 
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
-from paramiko import PKey
+from paramiko import Message, PKey
 
 from tui.cluster.ask import Ask, Question
 from tui.cluster.errors import HOST_KEY, ConnectFailed
 from tui.cluster.ssh.config import Host
 
 _CERTIFICATE = "-cert-v01@openssh.com"
+
+
+def read_certificate(blob: bytes) -> serialization.SSHCertificate | None:
+    """None for a plain key, and for a certificate whose signature is wrong."""
+    try:
+        identity = serialization.load_ssh_public_identity(
+            Message(blob).get_binary() + b" " + base64.b64encode(blob)
+        )
+        if not isinstance(identity, serialization.SSHCertificate):
+            return None
+        identity.verify_cert_signature()
+    except (ValueError, InvalidSignature, UnsupportedAlgorithm):
+        return None
+    return identity
+
+
+def as_base64(key: serialization.SSHCertPublicKeyTypes) -> str:
+    return (
+        key.public_bytes(serialization.Encoding.OpenSSH, serialization.PublicFormat.OpenSSH)
+        .split()[1]
+        .decode()
+    )
 
 
 @dataclass(frozen=True)
@@ -104,29 +126,16 @@ class KnownHost:
 
     def _certifier(self, key: PKey) -> str | None:
         """The key that signed this host's certificate, if it has one that is valid for it now."""
-        if not key.public_blob:
+        certificate = key.public_blob and read_certificate(key.public_blob.key_blob)
+        if not certificate or certificate.type is not serialization.SSHCertificateType.HOST:
             return None
-        line = key.public_blob.key_type.encode() + b" " + base64.b64encode(key.public_blob.key_blob)
-        try:
-            certificate = serialization.load_ssh_public_identity(line)
-            assert isinstance(certificate, serialization.SSHCertificate)
-            certificate.verify_cert_signature()
-        except (ValueError, InvalidSignature, UnsupportedAlgorithm):
-            return None
-        if (
-            certificate.type is not serialization.SSHCertificateType.HOST
-            or certificate.critical_options
-            or not certificate.valid_after <= time.time() < certificate.valid_before
-            or not any(
-                fnmatchcase(self._principal.encode(), p) for p in certificate.valid_principals or [b"*"]
-            )
-        ):
-            return None
-        signer = certificate.signature_key()
+        names = certificate.valid_principals or [b"*"]
+        fits = any(fnmatchcase(self._principal.encode(), name) for name in names)
+        current = certificate.valid_after <= time.time() < certificate.valid_before
         return (
-            signer.public_bytes(serialization.Encoding.OpenSSH, serialization.PublicFormat.OpenSSH)
-            .split()[1]
-            .decode()
+            as_base64(certificate.signature_key())
+            if fits and current and not certificate.critical_options
+            else None
         )
 
     def _remember(self, key: PKey) -> None:

@@ -13,6 +13,7 @@ from paramiko.agent import AgentKey, AgentSSH
 from paramiko.pkey import PublicBlob, UnknownKeyType
 
 from tui.cluster.ssh.config import Host
+from tui.cluster.ssh.hostkeys import as_base64, read_certificate
 
 PASSPHRASE_TRIES = 3
 _UNREADABLE = (OSError, ValueError, SSHException, UnknownKeyType, UnsupportedAlgorithm)
@@ -55,9 +56,8 @@ def _public(*paths: str) -> list[PublicBlob]:
 
 def _bare(blob: bytes) -> bytes:
     """The key itself, also of a certificate."""
-    with suppress(Exception):  # A kind that paramiko does not know can only equal itself.
-        return PKey.from_type_string(Message(blob).get_text(), blob).asbytes()
-    return blob
+    certificate = read_certificate(blob)
+    return base64.b64decode(as_base64(certificate.public_key())) if certificate else blob
 
 
 def _public_half(path: str) -> bytes | None:

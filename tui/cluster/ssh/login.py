@@ -13,6 +13,7 @@ from tui.cluster.ssh.identities import Identities
 
 _ANSWER_SECONDS = 600  # Someone may have to find their phone.
 _MAX_QUESTIONS = 8
+_CUT_OFF = "closed the connection during the login."
 _SWITCHES = {
     "publickey": "pubkeyauthentication",
     "keyboard-interactive": "kbdinteractiveauthentication",
@@ -51,7 +52,7 @@ class Login:
             self._authenticate()
         except (SSHException, OSError, EOFError):
             if self._stopped or self._prompts:
-                raise self._stopped or self._failure("closed the connection during the login.") from None
+                raise self._stopped or self._failure(_CUT_OFF) from None
             raise
         finally:
             if not self._transport.is_authenticated():
@@ -83,17 +84,18 @@ class Login:
     # Each returns the methods that the host still wants, or None if this one led nowhere.
 
     def _by_key(self) -> list[str] | None:
-        for key in self._keys:
+        for refused, key in enumerate(self._keys):
             try:
                 return self._transport.auth_publickey(self._user, key)
-            except (SSHException, OSError, EOFError):
-                if not self._transport.is_active():
-                    raise ConnectFailed(
-                        LOGIN,
-                        f"{self._host.label} closed the connection while keys were being tried.",
+            except (SSHException, OSError, EOFError) as error:
+                closed = not self._transport.is_active()
+                if closed and refused:
+                    raise self._failure(
+                        "closed the connection while keys were being tried.",
                         "If you have many, name the right one with IdentityFile and IdentitiesOnly.",
-                        needs_login=True,
                     ) from None
+                if closed or "timeout" in str(error):
+                    raise  # The network failed, not the key, so this may be tried again.
         return None
 
     def _by_questions(self) -> list[str] | None:
@@ -156,6 +158,8 @@ class Login:
         return answer
 
     def _refused(self) -> ConnectFailed:
+        if not self._transport.is_active():
+            return self._failure(_CUT_OFF)
         if self._reused:
             self._keyring.passwords[self._host.label] = None
         return self._failure(
