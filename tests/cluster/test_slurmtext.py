@@ -28,7 +28,10 @@ def job(**fields):
     return slurmtext.queued_job({**RUNNING, **fields})
 
 
-@given(st.lists(st.tuples(st.text(), st.text("|\n\x1f\x1e a"))), st.sampled_from(["", "Notice: mind 7|\n"]))
+@given(
+    st.lists(st.tuples(st.text(), st.text("|\n\x1f\x1e a"))),
+    st.sampled_from(["", "Notice: mind 7|\n", "2026-01-05 maintenance\n"]),
+)
 def test_no_name_or_comment_can_forge_a_row(labels, banner):
     rows = [{**RUNNING, "Name": name, "Comment": comment} for name, comment in labels]
     text = "".join("".join(value + SEPARATOR for value in row.values()) + "\n" for row in rows)

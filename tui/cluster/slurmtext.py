@@ -50,8 +50,8 @@ def new_separator() -> str:
 def rows(text: str, fields: Sequence[str], separator: str) -> list[Row]:
     """Every field, the last too, ends with `separator`. Raises ValueError for anything else."""
     *cells, rest = text.split(separator)
-    # A site's wrapper may print a notice, but a line that starts with a number is a job that we cannot read.
-    if len(cells) % len(fields) or "\x1f" in rest or re.search(r"^ *[0-9]", rest, re.MULTILINE):
+    # A site's wrapper may print a notice, but a line that starts with an id is a job that we cannot read.
+    if len(cells) % len(fields) or "\x1f" in rest or re.search(r"^ *[0-9]+[_+|\s]", rest, re.MULTILINE):
         raise ValueError("its output is cut short or has another shape")
     found: list[Row] = []
     for at in range(0, len(cells), len(fields)):
