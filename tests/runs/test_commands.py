@@ -47,7 +47,7 @@ def test_what_cannot_be_done_is_one_message_and_leaves_no_run(site, own_home, ar
 
 
 def test_errors_stop_a_launch_until_it_is_forced(site):
-    site.configure().write(f"{RECIPES}/toy/1p1d.yaml", recipe("1p1d", 1, "4x8"))
+    site.configure().write(f"{RECIPES}/toy/1p1d.yaml", recipe("1p1d", 3, "4x8x16"))
     done = site.run("launch", MULTI, "--yes")
     assert done.returncode == 1 and "configs/nvidia-master.yaml:" in done.stderr and "--force" in done.stderr
     assert not (site.dir / "work").exists()

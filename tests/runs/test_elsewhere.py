@@ -2,12 +2,12 @@
 
 import time
 
-import msgspec
 import yaml
 
 from tests.runs.player import GPU_OOM, Benchmark
 from tests.runs.site import MULTI, SINGLE, ended, recipe, states, until
 from tests.support import wait_until
+from tui.diagnosis.model import Snapshot
 from tui.runs.cancelling import targets_of
 from tui.runs.model import Record, Status
 from tui.runs.planning import plan_rerun
@@ -109,6 +109,6 @@ def test_old_jobs_that_nobody_claimed_are_dropped(site):
     claimed = site.configure().plans()[0].task
     for run_id, task in (("claimed", claimed), ("unclaimed", None)):
         store.create(Record(run_id, "c", "elsewhere", long_ago, task, job_id="1"))
-        store.save(run_id, msgspec.structs.replace(Status(), ended=long_ago, settled=True))
+        store.save(run_id, Status(Snapshot(), ended=long_ago, settled=True))
     site.tracker(started=False).load()
     assert store.listing().shown == {"claimed"}

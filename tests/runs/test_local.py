@@ -187,6 +187,18 @@ def test_a_run_whose_keeper_was_killed_ends_as_unknown(site):
     assert run.state == "unknown" and "was killed" in run.note
 
 
+def test_a_finished_run_is_not_watched_until_asked(site):
+    tracker, run = site.configure().launched()
+    bench = Benchmark.of(run)
+    bench.succeeds()
+    bench.exits(0)
+    over = until(tracker, run, lambda now: now.status.settled)
+    bench.write("late.log", "a line")
+    assert tracker.sync().by_id[run.id] is over
+    tracker.reread(run.id)
+    assert until(tracker, run, lambda now: len(now.files) > len(over.files)).state == "passed"
+
+
 def test_a_plan_cannot_be_launched_twice(site):
     tracker, plans = site.configure().tracker(), site.plans()
     tracker.launch(plans)
@@ -252,7 +264,7 @@ def test_fail_fast_cancels_the_rest_of_its_launch_and_no_other(site):
     bench.start()
     bench.begins(4)
     bench.worker_says(GPU_OOM)
-    assert ended(tracker, rest).state == "cancelled"
+    assert ended(tracker, rest).warnings == (f"It was launched with fail-fast, and run {failing.id} failed.",)
     assert tracker.board().by_id[failing.id].live and tracker.board().by_id[bystander.id].live
 
 

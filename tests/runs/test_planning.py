@@ -130,7 +130,7 @@ def test_the_cost_comes_from_the_limit_that_will_hold(site):
 
 
 def test_errors_need_force_and_belong_to_their_own_job(site):
-    site.configure().write(f"{RECIPES}/toy/1p1d.yaml", recipe("1p1d", 1, "4x8"))
+    site.configure().write(f"{RECIPES}/toy/1p1d.yaml", recipe("1p1d", 3, "4x8"))
     wrong, right = site.plans(jobs=())
     need_no_errors([right])
     with pytest.raises(ActionFailed, match="--force"):
@@ -192,6 +192,7 @@ def test_a_change_reaches_one_value_of_the_recipe(site, assignment, path, after)
         (SINGLE, {"values": ("tp=1",)}, "mean 'TP'"),
         (SINGLE, {"values": ("max-model-len=1",)}, "no recipe.*mean 'MAX_MODEL_LEN'"),
         (SINGLE, {"values": ("IMAGE=a\0b",)}, "NUL"),
+        (MULTI, {"values": ("name=\udcff",)}, "not UTF-8"),
         (SINGLE, {"time_limit": "soon"}, "not a time limit"),
         (SINGLE, {"time_limit": "0"}, "not a time limit"),
         (SINGLE, {"exclude": "n1;reboot"}, "not a list of nodes"),

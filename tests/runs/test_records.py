@@ -77,7 +77,9 @@ def test_fields_that_a_later_release_adds_are_passed_over(store):
 
 
 def test_a_run_is_found_by_its_id_or_by_a_job_id_that_is_unique():
-    runs = [Run(Record(name, name[0], "script", 0), Status(jobs=(JOB,))) for name in ("a222", "b333")]
+    runs = [
+        Run(Record(name, name[0], "script", 0), Status(Snapshot(), jobs=(JOB,))) for name in ("a222", "b333")
+    ]
     assert Board(tuple(runs)).find("B333") is runs[1] and Board((runs[0],)).find("7") is runs[0]
     for name, words in (("7", "a222 on a, b333 on b"), ("a223", "mean 'a222'")):
         with pytest.raises(SweeptopError, match=words):

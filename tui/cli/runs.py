@@ -135,13 +135,15 @@ def cancel(options: Options, names: tuple[str, ...], yes: bool) -> None:
                 )
             confirm(f"Cancel {count(len(targets), 'run')}?", yes=yes)
             tracker.cancel(targets)
-        print_runs(options, [tracker.board().by_id.get(run.id, run) for run in runs])
+        now = tracker.board().by_id
+        print_runs(options, [now[run.id] for run in runs if run.id in now])
 
 
 def _with_guesses(options: Options, tracker: "Tracker", runs: list["Run"]) -> list["Run"]:
     from tui.cli.catalog import open_catalog
 
     with suppress(SweeptopError):  # watching needs no checkout
+        tracker.follow_only([run.id for run in runs])
         tracker.guess_all(open_catalog(options))
     return [tracker.board().by_id[run.id] for run in runs]
 

@@ -186,7 +186,7 @@ def array_of(job_id: str) -> str:
 
 
 def main_job(jobs: tuple[Allocation, ...]) -> Allocation | None:
-    def rank(job: Allocation) -> tuple[bool, int, bool, bool]:
-        return job.live, int(array_of(job.id)), job.started is not None, job.state != "COMPLETED"
+    def rank(job: Allocation) -> tuple[bool, str, bool, bool]:
+        return job.live, array_of(job.id).zfill(12), job.started is not None, job.state != "COMPLETED"
 
     return max(jobs, key=rank, default=None)

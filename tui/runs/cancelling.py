@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from tui.cluster.errors import OutcomeUnknown
@@ -50,39 +51,43 @@ def after_first_failure(runs: Sequence[Run]) -> list[Target]:
 
 
 def cancel(targets: Sequence[Target], monitor_of: Callable[[str], Monitor]) -> list[Run]:
+    """Returns the runs that are still on the board. An array's waiting tasks just vanish."""
     monitors = {target.cluster: monitor_of(target.cluster) for target in targets}
-    for target in targets:
-        run = monitors[target.cluster].runs[target.run]
-        if run.live and not (target.job_ids or target.process or run.status.jobs):
+
+    def current() -> dict[Target, Run]:
+        return {each: run for each in targets if (run := monitors[each.cluster].runs.get(each.run))}
+
+    live = {target: run for target, run in current().items() if run.live}
+    for target, run in live.items():
+        if not (target.job_ids or target.process or run.status.jobs):
             raise ActionFailed(
                 f"The job of run {run.id} is not known yet, so nothing was cancelled. Try again."
             )
     for monitor in monitors.values():
-        monitor.link.connect()
-        own = [each for each in targets if each.cluster == monitor.name and monitor.runs[each.run].live]
-        for target in own:
-            if target.process:
-                directory = monitor.runs[target.run].record.directory
-                monitor.link.call(
-                    "receipts.stop", directory=directory, grace=_LAUNCHER_GRACE * bool(target.job_ids)
-                )
-        try:
-            monitor.slurm.cancel([job_id for target in own for job_id in target.job_ids])
-        except OutcomeUnknown:
-            continue  # the queue will tell
+        _signal(monitor, {target: run for target, run in live.items() if target.cluster == monitor.name})
 
     deadline, pause = time.monotonic() + PATIENCE, 0.25
-    while waiting := [each for each in targets if _lingers(each, monitors[each.cluster].runs[each.run])]:
+    while waiting := [run for target, run in current().items() if _lingers(target, run)]:
         if time.monotonic() > deadline:
-            _need_only_cleaning_up([monitors[each.cluster].runs[each.run] for each in waiting], monitors)
+            _need_only_cleaning_up(waiting, monitors)
             break
         time.sleep(pause)
         pause = min(2 * pause, 5)
-        for cluster in {target.cluster for target in waiting}:
+        for cluster in {run.cluster for run in waiting}:
             monitors[cluster].poll()
     for monitor in monitors.values():
-        monitor.wait_for_logs()
-    return [monitors[target.cluster].runs[target.run] for target in targets]
+        monitor.wait_for_logs({target.run for target in targets})
+    return list(current().values())
+
+
+def _signal(monitor: Monitor, runs: dict[Target, Run]) -> None:
+    monitor.link.connect()
+    with suppress(OutcomeUnknown):  # polling will tell
+        for target, run in runs.items():
+            if target.process:
+                grace = _LAUNCHER_GRACE if target.job_ids else 0
+                monitor.link.call("receipts.stop", directory=run.record.directory, grace=grace)
+        monitor.slurm.cancel([job_id for target in runs for job_id in target.job_ids])
 
 
 def _target(run: Run) -> Target:

@@ -16,6 +16,7 @@ from tui.runs.roots import roots_of
 
 # NFS can hide a job's last lines and files for a minute.
 SETTLE_SECONDS = 65
+_ACCOUNTING_PATIENCE = 3600
 _CLOCKS_DIFFER = 5
 
 
@@ -52,12 +53,15 @@ class Follower:
 
     @property
     def awaits_receipt(self) -> bool:
-        return self.record.method != "elsewhere" and self.status.receipt.phase in ("unclaimed", "running")
+        is_kept = self.record.method != "elsewhere" and not self.status.ended
+        return is_kept and self.status.receipt.phase in ("unclaimed", "running")
 
     def take_receipt(self, receipt: Receipt) -> None:
         before = self.status.receipt
-        if receipt.phase == "unclaimed" and before.phase == "running":  # its directory was deleted
-            receipt = replace(before, phase="lost")
+        if receipt.phase == "unclaimed" and before.phase == "running":
+            # Its directory was deleted, unless this login node has yet to see it.
+            is_new = time.time() - self.record.created < SETTLE_SECONDS
+            receipt = before if is_new else replace(before, phase="lost")
         if self.awaits_receipt and receipt != before:
             self.status = replace(self.status, receipt=receipt)
             self._learned_at, self._queue_is_newer = time.monotonic(), False
@@ -132,7 +136,7 @@ class Follower:
         """Its job is in the queue after all, or again."""
         self.stop_watching()
         self._known = Snapshot()
-        self.status = replace(self.status, ended=None, settled=False, note="")
+        self.status = replace(first_status(self.record), receipt=self.status.receipt, jobs=self.status.jobs)
 
     @property
     def is_over(self) -> bool:
@@ -181,14 +185,14 @@ class Follower:
             case Broken(reason=reason):
                 self.trouble = f"Its logs cannot be read: {reason}"
 
-    def advance(self, *, may_settle: bool) -> None:
+    def advance(self, *, accounting_answers: bool) -> None:
         """Brings the status, and the watch, up to date with all that was taken."""
         over = self.is_over
         if self.watch:
             if (roots := self.roots()) != self._roots:
                 self._roots, self.caught_up, self._read_to_end = roots, False, False
                 self.watch.set_roots(roots)
-            last_look = over and may_settle and not self._settling and time.time() > self._settles_at()
+            last_look = over and not self._settling and time.time() > self._settles_at(accounting_answers)
             if (over and not self._finishing) or last_look:
                 self._finishing, self._settling, self._read_to_end = True, last_look, False
                 self.watch.finish()
@@ -239,8 +243,11 @@ class Follower:
             ends.append(status.receipt.ended)
         return status.ended or min(time.time(), max(filter(None, ends), default=time.time()))
 
-    def _settles_at(self) -> float:
-        return self._end() + (SETTLE_SECONDS if self.record.scheduler == "slurm" else -1)
+    def _settles_at(self, accounting_answers: bool) -> float:
+        if self.record.scheduler == "none":
+            return 0
+        unasked = not accounting_answers and any(job.state == verdict.GONE for job in self.status.jobs)
+        return self._end() + (_ACCOUNTING_PATIENCE if unasked else SETTLE_SECONDS)
 
 
 def slot(job_id: str) -> str:

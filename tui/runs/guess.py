@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from tui import yamlfile
@@ -18,24 +18,59 @@ from tui.runs.tasks import task_of
 
 # Launchers rename a recipe and edit a few limits, so even the right one is not equal.
 _ALIKE = 0.8
+_LOOKUPS_AT_ONCE = 20
 
 
-def recipe_as_run(link: Link, run: Run) -> Recipe | None:
+class Guesser:
+    """For one cluster. Asks it about each job that srtctl started, a few at a time, and about no other."""
+
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self._catalog: Catalog | None = None
+        self._recipes: dict[str, Recipe | None] = {}
+        self._evidence: dict[str, object] = {}
+
+    def news(self, catalog: Catalog, runs: Iterable[Run]) -> Iterator[tuple[str, Guess | None]]:
+        """For each run without a key of which more is known than last time, the newest first."""
+        if catalog is not self._catalog:
+            self._catalog, self._evidence = catalog, {}
+        lookups = 0
+        for run in sorted((run for run in runs if not run.task), key=lambda run: -run.record.created):
+            evidence = (run.started, len(run.points))
+            if self._evidence.get(run.id) != evidence:
+                lookups += _logs_of(run) is not None
+                if lookups > _LOOKUPS_AT_ONCE:
+                    return
+                yield run.id, self.guess(catalog, run)
+                self._evidence[run.id] = evidence
+
+    def guess(self, catalog: Catalog, run: Run, key: str | None = None) -> Guess | None:
+        """With `key`, the best of that key's jobs, however unlike."""
+        if self._recipes.get(run.id) is None:
+            self._recipes[run.id] = _recipe_as_run(self._link, run)
+        return _guess(catalog, run, self._recipes[run.id], key)
+
+
+def _logs_of(run: Run) -> str | None:
+    return next(filter(None, map(log_directory, run.job.outputs if run.job else ())), None)
+
+
+def _recipe_as_run(link: Link, run: Run) -> Recipe | None:
     """The copy that srtctl keeps beside a job's logs."""
-    logs = next(filter(None, map(log_directory, run.job.outputs if run.job else ())), None)
+    logs = _logs_of(run)
     if logs is None:
         return None
     above = posixpath.dirname(logs)
     with suppress(RemoteError, FileError):
-        for entry in link.list(f"{above}/config_*.yaml", f"{above}/config.yaml", f"{logs}/config.yaml"):
+        copies = (f"{above}/{name}.yaml" for name in ("config_*", "config", "logs/config", "recipe"))
+        for entry in link.list(*copies):
             value = yamlfile.parse(link.read(entry.path), entry.path).value
             if isinstance(value, yamlfile.Map) and "base" not in value:
                 return Recipe(entry.path, None, value)
     return None
 
 
-def guess(catalog: Catalog, run: Run, ran: Recipe | None, key: str | None = None) -> Guess | None:
-    """With `key`, the best of that key's jobs, however unlike."""
+def _guess(catalog: Catalog, run: Run, ran: Recipe | None, key: str | None) -> Guess | None:
     concs = {point.conc for point in run.points} | set(ran.concurrencies if ran else ())
 
     def overlap(job: Job) -> int:

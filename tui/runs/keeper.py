@@ -25,6 +25,7 @@ Json = Dict[str, Any]
 HEARTBEAT = 10
 KILL_AFTER = 30
 SLURM_PATIENCE = 3600
+CANCEL_TRIES = 5
 TAIL = 4000
 
 JOB_ID = re.compile(
@@ -180,23 +181,22 @@ class Keeper:
         if new:
             self.note(jobs=sorted(new.union(self.receipt["jobs"]), key=int))
 
-    def slurm(self, *argv: str) -> Optional[str]:
+    def slurm(self, *argv: str, patience: float = SLURM_PATIENCE) -> Optional[str]:
         """The command's output, once the controller answers."""
         env = {
             name: value for name, value in self.env.items() if not name.startswith((b"SQUEUE_", b"SCANCEL_"))
         }
         env[b"SLURM_TIME_FORMAT"] = b"%s"
-        pause, deadline = 2, time.time() + SLURM_PATIENCE
-        while time.time() < deadline:
+        pause, deadline = 2, time.time() + patience
+        while True:
             try:
                 output = subprocess.check_output(argv, env=env, stderr=subprocess.DEVNULL, timeout=60)
                 return output.decode("utf-8", "surrogateescape")
-            except subprocess.SubprocessError:
-                time.sleep(pause)
-                pause = min(pause * 2, 120)
-            except OSError:
-                break
-        return None
+            except (OSError, subprocess.SubprocessError) as error:
+                if isinstance(error, OSError) or time.time() + pause > deadline:
+                    return None
+            time.sleep(pause)
+            pause = min(pause * 2, 120)
 
     def own_jobs(self) -> Dict[str, str]:
         """The state of each job of this run: named by its tag, started in its directory, or announced."""
@@ -223,12 +223,14 @@ class Keeper:
 
     def release(self) -> None:
         """Does the workflow's clean-up: some launchers never give their allocation back."""
-        states = self.own_jobs()
-        self.add_jobs(list(states))
-        self.receipt["states"] = states
-        left = [job for job, state in states.items() if not ENDED.match(state)]
-        if left:
-            self.slurm("scancel", *left)
+        for _ in range(CANCEL_TRIES):
+            states = self.own_jobs()
+            self.add_jobs(list(states))
+            self.receipt.setdefault("states", states)
+            left = [job for job, state in states.items() if not ENDED.match(state)]
+            # scancel also fails for a job that has just ended, so look again instead of insisting.
+            if not left or self.slurm("scancel", *left, patience=0) is not None:
+                return
 
 
 def beat(held: int) -> None:

@@ -111,7 +111,7 @@ class LogFile(Struct, frozen=True):
 class Status(Struct, frozen=True):
     """The latest that is known of a run. Kept apart from its record, and replaced whole."""
 
-    diagnosis: Snapshot = field(default_factory=Snapshot)  # its state is the run's
+    diagnosis: Snapshot  # its state is the run's
     receipt: Receipt = field(default_factory=Receipt)
     jobs: tuple[Allocation, ...] = ()
     files: tuple[LogFile, ...] = ()

@@ -1,5 +1,6 @@
 """Follows the runs of one cluster: one look at the queue a period, and a watch on each live run's logs."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -9,8 +10,6 @@ from typing import Any
 
 import msgspec
 
-from tui.catalog.catalog import Catalog
-from tui.catalog.recipe import Recipe
 from tui.cluster.ask import Ask
 from tui.cluster.errors import NoAccounting
 from tui.cluster.jobs import Job
@@ -27,7 +26,7 @@ from tui.runs.board import ClusterView, Guess, Run, array_of
 from tui.runs.follower import Follower, expected_points, first_status
 from tui.runs.model import Receipt, Record, Status
 from tui.runs.store import Store
-from tui.runs.warnings import blamed_node, live_warnings, suspect_nodes
+from tui.runs.warnings import live_warnings, standing_warnings, suspect_nodes
 from tui.settings import Settings
 from tui.text import shown
 
@@ -57,15 +56,15 @@ def receipt_from(reply: Mapping[str, Any]) -> Receipt:
 
 
 class Monitor:
-    """Thread-safe. `runs` and `view` are replaced whole, so reading them never waits."""
+    """Thread-safe. `view`, an item of `runs` and a copy of `runs` can be read without waiting."""
 
     def __init__(self, name: str, context: Context) -> None:
         self.name = name
         self.cluster = context.settings.clusters[name]
         self.link = Link(name, self.cluster, context.ask, self._link_changed)
         self.slurm = Slurm(self.link)
-        self.runs: Mapping[str, Run] = {}
-        self.view = ClusterView(name, self.link.status, self.cluster.note)
+        self.runs: dict[str, Run] = {}
+        self.view = self._told = ClusterView(name, self.link.status, self.cluster.note)
         self.launching: set[str] = set()
         self.only: Collection[str] | None = None  # a command follows the logs of just the runs that it names
         self.wants_nodes = False
@@ -74,14 +73,11 @@ class Monitor:
         self._followers: dict[str, Follower] = {}
         self._changed = threading.Condition()
         self._polling = threading.Lock()
-        self._polled_at = self._nodes_read_at = self._published_at = -float("inf")
+        self._polled_at = self._nodes_read_at = self._published_at = -math.inf
         self._failure: str | None = None
         self._accounting_answers = True
         self._clock_offset = 0.0
         self._suspects: dict[str, str] = {}
-        self._recipes: dict[str, Recipe | None] = {}
-        self._guessed_with: dict[str, object] = {}
-        self._closed = False
 
     # Runs
 
@@ -95,10 +91,10 @@ class Monitor:
 
     def remove(self, ids: Iterable[str]) -> None:
         with self._changed:
-            for run_id in ids:
-                if follower := self._followers.pop(run_id, None):
-                    follower.stop_watching()
-            self._publish([])
+            gone = [self._followers.pop(run_id) for run_id in ids if run_id in self._followers]
+            for follower in gone:
+                follower.stop_watching()
+            self._publish(gone)
 
     def take_receipt(self, run_id: str, receipt: Receipt) -> None:
         with self._changed:
@@ -110,6 +106,12 @@ class Monitor:
             follower = self._followers[record.id]
             follower.record, follower.guess = record, None
             self._update([follower])
+
+    def take_guess(self, run_id: str, guess: Guess | None) -> None:
+        with self._changed:
+            if (follower := self._followers.get(run_id)) and not follower.record.task:
+                follower.guess = guess
+                self._publish([follower])
 
     def reread(self, run_id: str) -> None:
         with self._changed:
@@ -123,39 +125,48 @@ class Monitor:
                 if follower.watch:
                     follower.watch.refresh()
 
-    def wait_for_logs(self) -> None:
-        """Returns when every followed run is up to date, or the link is lost."""
+    def wait_for_logs(self, ids: Collection[str] | None) -> None:
+        """Returns when these runs, or all, are up to date, or the link is lost."""
+
+        def is_done() -> bool:
+            wanted = (each for run_id, each in self._followers.items() if ids is None or run_id in ids)
+            return self.link.status.state != "up" or all(follower.is_current for follower in wanted)
+
         with self._changed:
-            self._changed.wait_for(
-                lambda: (
-                    self._closed
-                    or self.link.status.state != "up"
-                    or all(follower.is_current for follower in self._followers.values())
-                )
-            )
+            while not self._changed.wait_for(is_done, 1):  # closing the link notifies nobody
+                pass
 
     def close(self) -> None:
-        self._closed = True
         self.wake.set()
         self.link.close()
 
     # Polling
 
-    def poll_if_due(self) -> float:
-        """Returns the seconds until it is next due. While the link is down, nothing is asked."""
+    def poll_if_due(self) -> None:
+        """While the link is down, nothing is asked."""
+        period = self.cluster.poll_seconds
+        if self.link.status.state == "up" and time.monotonic() >= self._polled_at + period:
+            self.poll()
+        if (
+            self.link.status.state == "up"
+            and self.wants_nodes
+            and time.monotonic() >= self._nodes_read_at + period
+        ):
+            self._read_partitions()
+
+    def seconds_until_due(self) -> float:
+        """A link that comes back sets `wake`."""
         period = self.cluster.poll_seconds
         if self.link.status.state != "up":
             return period
-        if time.monotonic() >= self._polled_at + period:
-            self.poll()
-        if self.wants_nodes and time.monotonic() >= self._nodes_read_at + period:
-            self._read_partitions()
-        return max(0.0, self._polled_at + period - time.monotonic())
+        last = min(self._polled_at, self._nodes_read_at) if self.wants_nodes else self._polled_at
+        return max(0.0, last + period - time.monotonic())
 
     def poll(self) -> None:
         """Reads receipts and the queue now. A failure leaves everything as it was, and stale."""
         with self._polling:
             failure = None
+            self._polled_at = time.monotonic()
             try:
                 self._clock_offset = self.link.facts().clock_offset
                 self._read_receipts()
@@ -164,8 +175,7 @@ class Monitor:
             except SweeptopError as error:
                 failure = shown(str(error))
             # An attempt that never reached the cluster is repeated as soon as the link is back.
-            if not failure or self.link.status.state == "up":
-                self._polled_at = time.monotonic()
+            self._polled_at = -math.inf if failure and self.link.status.state != "up" else time.monotonic()
             with self._changed:
                 self._failure = failure
                 self.view = replace(self.view, link=self.link.status)
@@ -174,25 +184,24 @@ class Monitor:
 
     def _read_receipts(self) -> None:
         with self._changed:
-            waiting = [
-                each for each in self._followers.values() if each.awaits_receipt and not each.status.ended
-            ]
+            waiting = {each: each.status.receipt for each in self._followers.values() if each.awaits_receipt}
         if not waiting:
             return
         give_up = [
-            each.record.directory
-            for each in waiting
-            if each.status.receipt.phase == "unclaimed"
-            and each.record.id not in self.launching
-            and time.time() - each.record.created > UNCLAIMED_SECONDS
+            follower.record.directory
+            for follower, before in waiting.items()
+            if before.phase == "unclaimed"
+            and follower.record.id not in self.launching
+            and time.time() - follower.record.created > UNCLAIMED_SECONDS
         ]
-        directories = [each.record.directory for each in waiting]
+        directories = [follower.record.directory for follower in waiting]
         replies = self.link.call("receipts.look", directories=directories, give_up=give_up)["receipts"]
         with self._changed:
-            for follower, reply in zip(waiting, replies, strict=True):
+            for (follower, before), reply in zip(waiting.items(), replies, strict=True):
                 # Still unclaimed after giving up: its directory cannot be written, and so cannot be used.
                 unusable = reply["phase"] == "unclaimed" and follower.record.directory in give_up
-                follower.take_receipt(Receipt("abandoned") if unusable else receipt_from(reply))
+                if follower.status.receipt is before:  # else its launch has learnt more meanwhile
+                    follower.take_receipt(Receipt("abandoned") if unusable else receipt_from(reply))
 
     def _read_queue(self) -> None:
         asked_at = time.monotonic()
@@ -217,7 +226,7 @@ class Monitor:
             for run_id, follower in list(self._followers.items()):
                 own = rows.get(run_id, [])
                 if matching.is_passing(follower.record) and not own:
-                    del self._followers[run_id]
+                    self.remove([run_id])
                     continue
                 if follower.status.ended and any(not job.is_over for job in own):
                     self._context.store.reopen(run_id)
@@ -254,39 +263,14 @@ class Monitor:
             with self._changed:
                 known = self.view.partitions if partitions is None else partitions
                 self.view = replace(self.view, partitions=known, nodes_stale=problem)
-                self._context.changed()
-
-    # Jobs started elsewhere
-
-    def guess_keys(self, catalog: Catalog) -> None:
-        """Asks the cluster once for each job that srtctl started, and for no other."""
-        for run in list(self.runs.values()):
-            evidence = (id(catalog), run.started, len(run.points))
-            if run.task or self._guessed_with.get(run.id) == evidence or self._closed:
-                continue
-            try:
-                found = self.guess_key(catalog, run)
-            except SweeptopError:
-                return
-            self._guessed_with[run.id] = evidence
-            with self._changed:
-                if (follower := self._followers.get(run.id)) and not follower.record.task:
-                    follower.guess = found
-                    self._publish([follower])
-
-    def guess_key(self, catalog: Catalog, run: Run, key: str | None = None) -> Guess | None:
-        from tui.runs.guess import guess, recipe_as_run
-
-        if self._recipes.get(run.id) is None:
-            self._recipes[run.id] = recipe_as_run(self.link, run)
-        return guess(catalog, run, self._recipes[run.id], key)
+                self._publish([])
 
     # Keeping the snapshots current. All of these hold the lock.
 
     def _link_changed(self, status: LinkStatus) -> None:
         with self._changed:
-            self.view = replace(self.view, link=status)
-            self._publish(self._followers.values())
+            self.view = replace(self.view, link=self.link.status)  # it may have moved on since `status`
+            self._update(self._followers.values())
         self.wake.set()
 
     def _take_event(self, follower: Follower, generation: object, event: Event) -> None:
@@ -299,30 +283,31 @@ class Monitor:
 
     def _update(self, followers: Iterable[Follower], *, polled: bool = False) -> None:
         followers = list(followers)
-        room = None
-        for follower in followers:
-            if follower.status.settled:
-                continue
+        unsettled = [follower for follower in followers if not follower.status.settled]
+        for follower in unsettled:
             if follower.is_over and not follower.status.ended:
                 self._guarded(partial(self._take_outcome, follower))
-            if follower.watch is None and self._is_followed(follower):
-                if follower.is_waiting and room is None:
-                    watched = (each.is_waiting for each in self._followers.values() if each.watch)
-                    room = _WAITING_WATCHES - sum(watched)
-                if not follower.is_waiting or (room and room > 0 and follower.record.method != "elsewhere"):
-                    room = room - 1 if room and follower.is_waiting else room
-                    self._watch(follower)
-            unsure = any(job.state == verdict.GONE for job in follower.status.jobs)
-            follower.advance(may_settle=self._accounting_answers or not unsure)
+        for follower in self._to_watch(unsettled):
+            self._watch(follower)
+        for follower in unsettled:
+            follower.advance(accounting_answers=self._accounting_answers)
             self._save(follower, all_of_it=polled)
         self._publish(followers)
         if polled and (suspects := suspect_nodes(self.runs.values())) != self._suspects:
             self._suspects = suspects
             self._publish(followers)
 
-    def _is_followed(self, follower: Follower) -> bool:
-        wanted = self.only is None or follower.record.id in self.only
-        return wanted and self.view.read_at is not None and not follower.status.settled and not self._closed
+    def _to_watch(self, followers: Sequence[Follower]) -> list[Follower]:
+        if self.view.link.state != "up":
+            return []
+        wanted = [
+            each
+            for each in followers
+            if not (each.watch or each.status.settled) and (self.only is None or each.record.id in self.only)
+        ]
+        waiting = [each for each in wanted if each.is_waiting and each.record.method != "elsewhere"]
+        taken = sum(each.is_waiting for each in self._followers.values() if each.watch) if waiting else 0
+        return [each for each in wanted if not each.is_waiting] + waiting[: max(0, _WAITING_WATCHES - taken)]
 
     def _take_outcome(self, follower: Follower) -> None:
         """Another copy may have seen more of the end than this one can."""
@@ -365,24 +350,23 @@ class Monitor:
         if link.state != "connecting":  # which changes nothing about what is known
             down = link.state != "up" and shown(f"{link.reason} {link.remedy}".strip())
             self.view = replace(self.view, stale=down or self._failure)
-        runs = {run_id: run for run_id, run in self.runs.items() if run_id in self._followers}
+        is_new = self.view != self._told
+        self._told = self.view
         for follower in followers:
-            run = self._snapshot(follower)
-            if follower.record.id in self._followers and run != runs.get(run.id):
-                runs[run.id] = run
-        self.runs = runs
+            if follower.record.id not in self._followers:
+                is_new |= self.runs.pop(follower.record.id, None) is not None
+            elif (run := self._snapshot(follower)) != self.runs.get(follower.record.id):
+                self.runs[run.id], is_new = run, True
         self._published_at = time.monotonic()
         self._changed.notify_all()
-        self._context.changed()
+        if is_new:
+            self._context.changed()
 
     def _snapshot(self, follower: Follower) -> Run:
         run = Run(follower.record, follower.status, guess=follower.guess)
         stale = run.live and (self.view.stale is not None or self.view.read_at is None)
         warnings = [follower.trouble] if follower.trouble else []
-        if run.live and run.job and run.job.never_starts:
-            warnings.append(f"Job {run.job.id} {run.job.reason}.")
         if run.live and follower.caught_up and not stale and not follower.is_over:
             warnings += live_warnings(run.status, run.time_limit, time.time() + self._clock_offset)
-        nodes = (*run.nodes,) if run.live else (blamed_node(run),) if run.cause else ()
-        warnings += [self._suspects[node] for node in nodes if node in self._suspects]
+        warnings += standing_warnings(run, self._suspects, self.runs.values())
         return replace(run, stale=stale, warnings=tuple(warnings))

@@ -7,7 +7,12 @@ from tui.cluster.watch import Root
 from tui.runs.methods import workspace_of
 from tui.runs.model import Allocation, Receipt, Record
 
-_SWEEP_LOG = re.compile(r"(.*/logs)/sweep_[^/]*\.log|(.*/\d+_\d+[PA][^/]*)/log\.(?:out|err)", re.DOTALL)
+_JOB_LOG = re.compile(
+    r"(.*/logs)/sweep_[^/]*\.log"  # srt-slurm
+    r"|(.*/\d+_\d+[PA][^/]*)/log\.(?:out|err)"  # its layout of 2025
+    r"|(.*/[a-z][a-z0-9]{6}\d/logs)/slurm-\d+\.out",  # a sweeptop with other records
+    re.DOTALL,
+)
 
 
 def roots_of(record: Record, receipt: Receipt, jobs: tuple[Allocation, ...]) -> list[Root]:
@@ -44,9 +49,9 @@ def roots_of(record: Record, receipt: Receipt, jobs: tuple[Allocation, ...]) -> 
 
 
 def log_directory(output: str) -> str | None:
-    """srt-slurm's directory of logs, if `output` is the sweep log in it."""
-    found = _SWEEP_LOG.fullmatch(output)
-    return found[1] or found[2] if found else None
+    """The directory that holds all of a job's logs, where `output` shows that there is one."""
+    found = _JOB_LOG.fullmatch(output)
+    return "".join(found.groups("")) if found else None
 
 
 def _single_node(workspace: str) -> list[Root]:

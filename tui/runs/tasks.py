@@ -88,6 +88,8 @@ def narrowed(task: Task, concs: Sequence[int]) -> Task:
 def changed(task: Task, changes: Changes) -> Task:
     made: list[Change] = []
     for assignment in changes.values:
+        if assignment != assignment.encode(errors="replace").decode():
+            raise SweeptopError(f"{assignment!a} is not UTF-8 text.")
         path, value = edit.split_assignment(assignment)
         is_variable = task.recipe is None or (edit.names_a_variable(path) and not _in_recipe(task, path))
         task, change = (_with_variable if is_variable else _with_value)(task, path, value)

@@ -5,11 +5,13 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 
 from tui.catalog.catalog import Catalog
 from tui.cluster.ask import Ask
+from tui.cluster.errors import LinkError
 from tui.cluster.link import Link
 from tui.diagnosis.signatures import load_signatures
 from tui.errors import SweeptopError
@@ -17,6 +19,7 @@ from tui.runs import cancelling, launching
 from tui.runs.board import Board, Guess, Run
 from tui.runs.cancelling import Target
 from tui.runs.follower import first_status
+from tui.runs.guess import Guesser
 from tui.runs.model import Record, Status
 from tui.runs.monitor import Context, Monitor
 from tui.runs.planning import Plan
@@ -43,13 +46,14 @@ class Tracker:
         self.settings = settings
         self._on_change = on_change
         self._store = Store()
-        context = Context(settings, self._store, ask, self._rebuild, self._known_ids, self._report)
+        context = Context(settings, self._store, ask, self._changed, self._known_ids, self._report)
         self._monitors = {name: Monitor(name, context) for name in settings.clusters}
+        self._guessers = {name: Guesser(monitor.link) for name, monitor in self._monitors.items()}
         self._orphans: dict[str, Run] = {}  # of clusters that the settings no longer have
-        self._problems: dict[str, None] = {}
+        self._problems: tuple[str, ...] = ()
         self._loaded: set[str] = set()
         self._catalog: Catalog | None = None
-        self._board = Board(clusters={name: monitor.view for name, monitor in self._monitors.items()})
+        self._board, self._is_outdated = Board(), True
         self._loading, self._building = threading.Lock(), threading.Lock()
         self._closed = threading.Event()
 
@@ -70,7 +74,16 @@ class Tracker:
             monitor.close()
 
     def board(self) -> Board:
-        return self._board
+        """The same object until something changes, and then with the same `Run` for each that did not."""
+        with self._building:
+            if self._is_outdated:
+                self._is_outdated = False
+                monitors = self._monitors.values()
+                by_cluster = (self._orphans, *(monitor.runs.copy() for monitor in monitors))
+                runs = [run for each in by_cluster for run in each.values()]
+                runs.sort(key=lambda run: (run.record.created, run.record.id))
+                self._board = Board(tuple(runs), {each.name: each.view for each in monitors}, self._problems)
+            return self._board
 
     def link(self, cluster: str) -> Link:
         return self._monitor(cluster).link
@@ -100,7 +113,7 @@ class Tracker:
 
     def reread(self, run_id: str) -> None:
         """Looks at a finished run's files once more. `Run.files` has them as they were at its end."""
-        run = self._board.find(run_id)
+        run = self.board().find(run_id)
         self._monitor(run.cluster).reread(run.id)
 
     def load(self, also: Collection[str] = ()) -> Collection[str]:
@@ -120,13 +133,13 @@ class Tracker:
                     self._orphans = self._orphans | {
                         record.id: _orphan(record, status) for record, status in runs
                     }
-                    self._rebuild()
+                    self._changed()
             return listing.hidden
 
     def sync(self, ids: Collection[str] | None = None) -> Board:
         """One fresh look, for a command. With `ids`, only at those of them that may still change."""
         self.load()
-        named = [self._board.by_id[run_id] for run_id in ids or ()]
+        named = [self.board().by_id[run_id] for run_id in ids or ()]
         clusters = {
             run.cluster for run in named if not run.status.settled or run.state in ("not-run", "unknown")
         }
@@ -135,14 +148,14 @@ class Tracker:
         def look(monitor: Monitor) -> None:
             monitor.only = ids
             monitor.poll()
-            monitor.wait_for_logs()
+            monitor.wait_for_logs(ids)
 
         threads = [threading.Thread(target=look, args=(monitor,), daemon=True) for monitor in monitors]
         for thread in threads:
             thread.start()
         for thread in threads:
             thread.join()
-        return self._board
+        return self.board()
 
     def follow_only(self, ids: Collection[str]) -> None:
         """Spares a command the logs of all other runs."""
@@ -161,30 +174,29 @@ class Tracker:
 
     def guess(self, catalog: Catalog, run: Run, key: str) -> Guess | None:
         """The job of `key` that a run started elsewhere is most like."""
-        return self._monitor(run.cluster).guess_key(catalog, run, key)
+        return self._guessers[self._monitor(run.cluster).name].guess(catalog, run, key)
 
     def guess_all(self, catalog: Catalog) -> None:
         """What `use_catalog` does in the background, for a command."""
         for monitor in self._monitors.values():
-            if monitor.link.status.state == "up":
-                monitor.guess_keys(catalog)
+            self._guess_keys(monitor, catalog)
 
     def confirm(self, run_id: str, guess: Guess) -> Run:
         """Makes the guess that the user saw the run's key, so that it can be re-run."""
         self.need_write_access("confirm a key")
-        run = self._board.find(run_id)
+        run = self.board().find(run_id)
         if not run.elsewhere:
             raise SweeptopError(f"Run {run.id} was launched from {run.key}, so there is no key to confirm.")
         task = narrowed(guess.task, [point.conc for point in run.points] or guess.task.concs)
         record = replace(run.record, task=without_secrets(task))
         self._store.identify(record)
         self._monitor(run.cluster).identify(record)
-        return self._board.by_id[run.id]
+        return self.board().by_id[run.id]
 
     def hide(self, ids: Iterable[str]) -> None:
         """Takes finished runs off the board. Their records stay, and commands still find them by id."""
         self.need_write_access("hide a run")
-        runs = [self._board.find(run_id) for run_id in ids]
+        runs = [self.board().find(run_id) for run_id in ids]
         if live := [run.id for run in runs if run.live and run.cluster in self._monitors]:
             raise SweeptopError(f"Run {live[0]} has not ended. Cancel it first.")
         for run in runs:
@@ -217,29 +229,21 @@ class Tracker:
         return record, status
 
     def _known_ids(self) -> Collection[str]:
-        return {*self.load(), *self._board.by_id}
+        return {*self.load(), *self.board().by_id}
 
     def _drop(self, ids: Collection[str]) -> None:
         self._orphans = {run_id: run for run_id, run in self._orphans.items() if run_id not in ids}
         for monitor in self._monitors.values():
             monitor.remove(ids)
-        self._rebuild()
+        self._changed()
 
     def _report(self, problem: str) -> None:
-        self._problems[problem] = None
-        self._rebuild()
+        if problem not in self._problems:
+            self._problems = (*self._problems, problem)
+            self._changed()
 
-    def _rebuild(self) -> None:
-        with self._building:
-            monitors = self._monitors.values()
-            runs = [*self._orphans.values(), *(run for monitor in monitors for run in monitor.runs.values())]
-            runs.sort(key=lambda run: (run.record.created, run.record.id))
-            board = Board(
-                tuple(runs), {monitor.name: monitor.view for monitor in monitors}, (*self._problems,)
-            )
-            if board == self._board:
-                return
-            self._board = board
+    def _changed(self) -> None:
+        self._is_outdated = True
         if self._on_change and not self._closed.is_set():
             self._on_change()
 
@@ -255,7 +259,7 @@ class Tracker:
             self._guarded(self._see_other_copies)
             due = [
                 target
-                for target in cancelling.after_first_failure(self._board.runs)
+                for target in cancelling.after_first_failure(self.board().runs)
                 if time.time() - tried.get(target.run, 0) > _FAIL_FAST_RETRY_SECONDS
             ]
             if due and not self.settings.read_only:
@@ -263,7 +267,7 @@ class Tracker:
                 threading.Thread(target=self._fail_fast, args=(due,), daemon=True).start()
 
     def _see_other_copies(self) -> None:
-        if hidden := self._board.by_id.keys() & self.load():
+        if hidden := self.board().by_id.keys() & self.load():
             self._drop(hidden)
 
     def _fail_fast(self, targets: Sequence[Target]) -> None:
@@ -271,20 +275,20 @@ class Tracker:
             self.cancel(targets)
 
     def _keep_polling(self, monitor: Monitor) -> None:
-        pause = 0.0
-
-        def once() -> None:
-            nonlocal pause
-            pause = monitor.poll_if_due()
-            if self._catalog and monitor.link.status.state == "up":
-                monitor.guess_keys(self._catalog)
-
         monitor.link.start()
         while not self._closed.is_set():
-            pause = monitor.cluster.poll_seconds
             monitor.wake.clear()
-            self._guarded(once)
-            monitor.wake.wait(pause)
+            self._guarded(monitor.poll_if_due)
+            if self._catalog:
+                self._guarded(partial(self._guess_keys, monitor, self._catalog))
+            monitor.wake.wait(monitor.seconds_until_due())
+
+    def _guess_keys(self, monitor: Monitor, catalog: Catalog) -> None:
+        runs = (run for run in monitor.runs.copy().values() if monitor.only is None or run.id in monitor.only)
+        if monitor.link.status.state == "up":
+            with suppress(LinkError):
+                for run_id, guess in self._guessers[monitor.name].news(catalog, runs):
+                    monitor.take_guess(run_id, guess)
 
     def _guarded(self, work: Callable[[], object]) -> None:
         """A thread that died would leave a board that looks alive and never changes."""

@@ -1,6 +1,6 @@
 """What is going wrong with a run that has not failed yet, and nodes that keep failing. In words."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from tui.runs.board import Run, main_job
 from tui.runs.model import Status
@@ -36,6 +36,19 @@ def live_warnings(status: Status, own_limit: int | None, now: float) -> Iterator
         )
 
 
+def standing_warnings(run: Run, suspects: Mapping[str, str], others: Iterable[Run]) -> Iterator[str]:
+    """Those that need no logs. `suspects` is what `suspect_nodes` gives."""
+    if run.live and run.job and run.job.never_starts:
+        yield f"Job {run.job.id} {run.job.reason}."
+    launch = run.record.fail_fast if run.state == "cancelled" else None
+    if launch and (
+        failed := [each.id for each in others if each.record.fail_fast == launch and each.has_failed]
+    ):
+        yield f"It was launched with fail-fast, and run {failed[0]} failed."
+    nodes = run.nodes if run.live else (blamed_node(run),) if run.cause else ()
+    yield from (suspects[node] for node in nodes if node in suspects)
+
+
 def suspect_nodes(runs: Iterable[Run]) -> dict[str, str]:
     """A warning for each node that has failed under several recipes since a run last passed on it."""
     failures: dict[str, dict[object, Run]] = {}
@@ -55,7 +68,7 @@ def suspect_nodes(runs: Iterable[Run]) -> dict[str, str]:
     }
 
 
-def blamed_node(run: Run) -> str | None:
+def blamed_node(run: Run) -> str:
     if run.cause and run.cause.node:
         return run.cause.node
-    return run.nodes[0] if len(run.nodes) == 1 else None
+    return run.nodes[0] if len(run.nodes) == 1 else ""
