@@ -453,3 +453,10 @@ def test_live_and_afterwards_agree_with_what_happened(fates, zone, step, rng):
             if rng.randrange(8) == 1:
                 watcher.diagnoser.snapshot()
         assert watcher.look(ended=True) == afterwards
+
+
+def test_a_scripts_last_complaint_says_more_than_its_exit_code(plain, watcher):
+    plain.say("launcher.log", "Error: allocation 88 has 2 nodes, need 4", "+ exit 1")
+    assert watcher.look().cause is None
+    cause = watcher.look(ended=True, outside=outside_cause("crash", "exit code 1")).cause
+    assert (cause.kind, cause.file, cause.line) == ("crash", "launcher.log", 1)

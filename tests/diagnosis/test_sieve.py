@@ -194,3 +194,10 @@ def test_the_oldest_python_sends_the_same(shared_data, watcher):
     spec = json.dumps(sieve_spec(load_signatures()))
     done = subprocess.run([oldest, "-Bc", script, log], input=spec, text=True, capture_output=True, cwd=ROOT)
     assert json.loads(done.stdout) == json.loads(json.dumps(watcher.sieve.read(log, "x.out", None)))
+
+
+def test_a_long_prefix_does_not_make_two_errors_one(run):
+    prefix = "(EngineCore_DP0 pid=1) (RayWorkerWrapper pid=2) ERROR 03-02 10:00:00 [multiproc_executor.py:9]"
+    run.say(PREFILL, *[f"{prefix} Mooncake transfer failed"] * 99, f"{prefix} NIXL_ERR_NOT_FOUND")
+    snapshot = diagnose(run.directory)
+    assert (snapshot.cause.repeats, snapshot.cause.consequences, snapshot.failures[-1].line) == (99, 1, 100)

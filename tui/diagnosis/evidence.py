@@ -94,9 +94,9 @@ def _errors_of(file: File, signatures: Signatures, clocks: Clocks) -> list[Error
 def _error(file: File, fault: Fault, context: Fault, signatures: Signatures, clocks: Clocks) -> Error:
     """`context` is the fault itself or, for a late repeat, an earlier one that came with its lines."""
     before = context.before or []
-    traceback = "\n".join([*before[len(before) - context.own :], fault.text])
+    traceback = "\n".join([*before[len(before) - context.own :], context.text])
     signature = signatures.lines[fault.rule]
-    by_traceback = _by_traceback(signatures, traceback)
+    by_traceback = _by_traceback(signatures, traceback) if signature.specificity < CONCLUSIVE else None
     handled = by_traceback is not None and by_traceback.kind == "none"
     if by_traceback and not handled and signatures.is_unknown_exception(fault.rule):
         signature = by_traceback
@@ -140,7 +140,7 @@ def _discount_within_log(errors: list[Error], file: File) -> None:
             error.cap(HINT)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=8192)
 def _by_traceback(signatures: Signatures, traceback: str) -> Signature | None:
     for signature in signatures.tracebacks:
         pattern = signature.pattern or "|".join(map(re.escape, signature.anchors))

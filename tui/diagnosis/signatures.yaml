@@ -17,7 +17,7 @@ signatures:
     anchors: [ReqInput(, "prompt: '", 'prompt: "', "prompt='", "Generated response", '"content"', "'content'", "generated_text"]
     pattern: '^(?!.*(?:Error|Exception): .*(?:ReqInput\(|prompt|content)|.*\berror=[''"]\w).*?(?:ReqInput\(|\bprompt(?:: |=)[''"]|Generated response|[''"]content[''"]: |generated_text)|^(?:(?!Error|Exception).)*(?:ReqInput\(|\bprompt(?:: |=)[''"]|[''"]content[''"]: )'
   - kind: none  # counters that stand at zero, as in nvidia-smi -q
-    pattern: '^\s*[\w /()-]+\s: (?:0|N/A|No)$'
+    pattern: '^[\w /()-]{1,80} : (?:0|N/A|No)$'
   - kind: none  # autotuners try kernels that do not fit, and builders skip tactics
     anchors: [autotun, tactic, "Ignoring this choice", "not a failure", "while profiling"]
     pattern: '\[Autotuner\]|skipping tactic|tactic device request|during autotuning|autotun\w+ (?:skip|fail\w* for)|Ignoring this choice|not a failure|while profiling.*skip'
@@ -86,11 +86,11 @@ signatures:
     pattern: '^\W?(?-i:I)\d{3,8} \d\d:'
   - kind: none
     anchors: [retry, retries, attempt, try again, trying, reconnect, waiting, not ready, not yet, "still ", polling, requesting, downloading]
-    pattern: '^(?!.*(?:giving up|gave up|exhausted|max(?:imum)? retries (?:exceeded|reached)(?! with url)|(?:after|all) \d+ (?:\w+ )?(?:attempts|retries|tries)|no (?:more )?retr|not retry))(?!(?:.*[\])] )?[\w.]+(?:Error|Exception): ).*(?:\bretrying\b|will (?:retry|try again|reconnect)|\bretry(?: in| after|:? #?\d| attempt)|trying (?:again|port|next|another)|\breconnecting\b|\battempt:? #?\d+(?: ?(?:/|of) ?\d+|\))|not (?:ready|available|up) yet|not yet (?:ready|available)|still (?:waiting|starting|loading)|(?:^|[\].] )(?-i:Waiting|Polling) (?!.*(?:timed out|failed\b))|thrown while requesting|Error while downloading from|trying to resume)'
+    pattern: '^(?!.*(?:giving up|gave up|exhausted|max(?:imum)? retries (?:exceeded|reached)(?! with url)|(?:after|all) \d+ (?:\w+ )?(?:attempts|retries|tries)|no (?:more )?retr|not retry))(?!(?:.*[\])] )?[\w.]+(?:Error|Exception): ).*(?:\bretrying\b|will (?:retry|try again|reconnect)|\bretry(?: in| after|:? #?\d| attempt)|trying (?:again|port|next|another)|\breconnecting\b|\battempt:? #?\d+(?: ?(?:/|of) ?\d+|\)| failed| timed out)|not (?:ready|available|up) yet|not yet (?:ready|available)|still (?:waiting|starting|loading)|(?:^|[\].] )(?-i:Waiting|Polling) (?!.*(?:timed out|failed\b))|thrown while requesting|Error while downloading from|trying to resume)'
   - kind: none
     anchors: [fall, ignor, skip, continu, disabl, non-fatal, harmless, "will be", instead, "this is", "which is", "will not be",
-              optimal, recovered, rescheduled, default, warning, best-effort, best effort, No such container]
-    pattern: '^(?!(?:.*[\])] )?[\w.]+(?:Error|Exception): )(?!.*(?:UCX +ERROR|pyxis: )).*(?:\bfall(?:ing|s|ed)? ?back\b|\bignor(?:e|ed|ing)\b(?![_-])|\bskipping\b|\bcontinuing\b|\bdisabling\b|non-fatal|harmless|will (?:be (?:disabled|skipped|unavailable)|not be (?:used|available))|\busing \S+ instead|(?:this|which) is (?:expected|normal)|sub-?optimal|\brecovered\b|\brescheduled\b|\busing (?:the )?default\b|(?:silence|suppress) this warning|best.effort|No such container|\b(?:is|are|been) disabled\b)'
+              optimal, recovered, rescheduled, default, warning, best-effort, best effort, No such container, proceeding]
+    pattern: '^(?!(?:.*[\])] )?[\w.]+(?:Error|Exception): )(?!.*(?:UCX +ERROR|pyxis: )).*(?:\bfall(?:ing|s|ed)? ?back\b|\bignor(?:e|ed|ing)\b(?![_-])|\bskipping\b|\b(?:continuing|proceeding)\b|\bdisabling\b|non-fatal|harmless|will (?:be (?:disabled|skipped|unavailable)|not be (?:used|available))|\busing \S+ instead|(?:this|which) is (?:expected|normal)|sub-?optimal|\brecovered\b|\brescheduled\b|\busing (?:the )?default\b|(?:silence|suppress) this warning|best.effort|No such container|\b(?:is|are|been) disabled\b)'
   - kind: none  # requests that an engine takes back and runs again
     anchors: [out of memory happened, Retract requests, is preempted by, retracted_reqs]
   - kind: none  # counts of nothing
@@ -122,7 +122,7 @@ signatures:
     anchors: [error, enroot-, nvidia-container-cli, Docker daemon, docker API, docker.sock, OCI runtime, user namespace,
               manifest unknown, pull access denied, toomanyrequests, no matching manifest, squashfs, ImagePull,
               Container image path, "FATAL: "]
-    pattern: 'Error response from daemon|(?:connect to|while trying to connect to) the docker (?:daemon|API)|docker: (?:Error|invalid reference)|OCI runtime \w+ failed|nvidia-container-cli: .*(?:error|failed)|enroot-\w+: (?:failed|error|could|cannot)|failed to create user namespace|manifest unknown|pull access denied|toomanyrequests|no matching manifest|Err(?:or)?ImagePull|ImagePullBackOff|Container image path (?:does not|is not)|SQUASHFS error|(?:find|read) (?:a )?(?:valid )?SQUASHFS superblock|(?:un|mk)squashfs\b.*(?:failed|error)|FATAL: +(?:container creation|while \w+ image)|\[ERROR\] +(?:URL \S+ returned error code|Invalid image|Could not (?:acquire rootfs|retrieve digest|process JSON|parse (?:auth|digest))|Failed to mount|Checksum validation|\S+/hooks\.d/\S+ exited|(?:No such file or directory|File already exists): \S+(?:\.sqsh|enroot\S*))|Failed to invoke spank plugin|unrecognized option .--container-'
+    pattern: 'Error response from daemon|(?:connect to|while trying to connect to) the docker (?:daemon|API)|docker: (?:Error|invalid reference)|OCI runtime \w+ failed|nvidia-container-cli: .*(?:error|failed)|enroot-\w+: (?:failed|error|could|cannot)|failed to create user namespace|manifest unknown|pull access denied|toomanyrequests|no matching manifest|Err(?:or)?ImagePull|ImagePullBackOff|Container image path (?:does not|is not)|SQUASHFS error|(?:find|read) (?:a )?(?:valid )?SQUASHFS superblock|(?:un|mk)squashfs\b.*(?:failed|error)|FATAL: +(?:container creation|while \w+ image)|\[ERROR\] +(?:URL \S+ returned error code|Invalid image|Could not (?:acquire rootfs|retrieve digest|process JSON|parse (?:auth|digest))|Failed to mount|Checksum validation|\S+/hooks\.d/\S+ exited|(?:No such file or directory|File already exists): \S+(?:\.sqsh|enroot\S*))|^Error: (?:enroot import|.*squash (?:file|not readable|invalid))|Failed to invoke spank plugin|unrecognized option .--container-'
 
   # ---- Memory ----
 
@@ -183,8 +183,8 @@ signatures:
 
   - kind: model-load
     specificity: 80
-    anchors: [error, gated repo, Repository Not Found, Model path, "Can't load", Cannot find any model weights]
-    pattern: '^(?!.*(?-i:WARN|Warning)).*?(?:SafetensorError|while deserializing header|(?:GatedRepo|RepositoryNotFound|RevisionNotFound|EntryNotFound|HFValidation|HfHubHTTP|OfflineModeIsEnabled)\w*(?:Error)?:|access (?:a )?gated repo|Repository Not Found for url|Model path (?:does not exist|is not a dir)|Can.t load (?:the )?(?:tokenizer|config|model|weights)|Cannot find any model weights|is not a local folder and is not a valid model|does not appear to have (?:a file|files) named|Incorrect path_or_model_id|Invalid repository ID or local directory|Repo id must|couldn.t connect to .https://huggingface|Model architectures? .*(?:not supported|failed to be inspected)|(?:Unsupported|Unknown) (?:model )?architectures?|does not recognize this architecture|has no (?:SGLang|vLLM) implementation|Unrecognized (?:model|configuration class)|weights were not (?:initialized|loaded)|in loading state_dict|no module or parameter named|PytorchStreamReader failed|invalid load key|Weights only load failed|(?:No such file|not found|no file named).{0,200}(?:\.safetensors|\.gguf|config\.json|tokenizer\.(?:json|model)|pytorch_model)|(?:failed|unable) to (?:load|download|fetch) (?:the )?(?:model|weights|checkpoint|tokenizer)|Model staging failed|Consistency check failed|could finish the model loading|requires you to execute the|contains custom code which must|Tokenizer class \w+ does not exist|untagged enum (?:Model|PreTokenizer)Wrapper)'
+    anchors: [error, fatal, gated repo, Repository Not Found, Model path, "Can't load", Cannot find any model weights]
+    pattern: '^(?!.*(?-i:WARN|Warning)).*?(?:SafetensorError|while deserializing header|(?:GatedRepo|RepositoryNotFound|RevisionNotFound|EntryNotFound|HFValidation|HfHubHTTP|OfflineModeIsEnabled)\w*(?:Error)?:|access (?:a )?gated repo|Repository Not Found for url|Model path (?:does not exist|is not a dir)|Can.t load (?:the )?(?:tokenizer|config|model|weights)|Cannot find any model weights|is not a local folder and is not a valid model|does not appear to have (?:a file|files) named|Incorrect path_or_model_id|Invalid repository ID or local directory|Repo id must|couldn.t connect to .https://huggingface|Model architectures? .*(?:not supported|failed to be inspected)|(?:Unsupported|Unknown) (?:model )?architectures?|does not recognize this architecture|has no (?:SGLang|vLLM) implementation|Unrecognized (?:model|configuration class)|weights were not (?:initialized|loaded)|in loading state_dict|no module or parameter named|PytorchStreamReader failed|invalid load key|Weights only load failed|(?:No such file|not found|no file named).{0,200}(?:\.safetensors|\.gguf|config\.json|tokenizer\.(?:json|model)|pytorch_model)|(?:failed|unable) to (?:load|download|fetch) (?:the )?(?:model|weights|checkpoint|tokenizer)|FATAL(?: ERROR)?: model (?:\S+ )?not found|incomplete after hf download|Model staging failed|Consistency check failed|could finish the model loading|requires you to execute the|contains custom code which must|Tokenizer class \w+ does not exist|untagged enum (?:Model|PreTokenizer)Wrapper)'
 
   # ---- Settings ----
 
@@ -196,7 +196,7 @@ signatures:
   - kind: bad-config
     specificity: 80
     anchors: [error, "Unknown parameter: ", ": unbound variable", Config file not found, Invalid config in]
-    pattern: '^(?!.*(?-i:WARN|Warning)).*?(?:\d+ validation errors? for \w*(?:Config|Args|Settings|Options)|required environment variables? (?:are|is) not set|^Unknown parameter: |: unbound variable$|Config (?:error|file not found):|Invalid config in|marshmallow\S*ValidationError|yaml\.\w+\.\w+Error|^Error: (?:--[\w-]+|(?-i:[A-Z_]{4,})) (?:is required|must be)|^Error: (?:unsupported|unknown|expected) (?-i:[A-Z_]{4,})|(?:must be|not|should be) (?:evenly )?divisible by|User-specified max_model_len|User-specified context_length|greater than the derived|LLM got invalid argument|(?:Args|Config)\.__init__\(\) (?:got an unexpected|missing)|Extra inputs are not permitted|World size \(\d+\) is larger|number of required GPUs exceeds|Unknown quantization method|Quantization method specified in the model config)'
+    pattern: '^(?!.*(?-i:WARN|Warning)).*?(?:\d validation errors? for \w*(?:Config|Args|Settings|Options)|required environment variables? (?:are|is) not set|^Unknown parameter: |: unbound variable$|Config (?:error|file not found):|Invalid config in|marshmallow\S*ValidationError|yaml\.\w+\.\w+Error|^Error: (?:--[\w-]+ (?:is required|must be)|(?:(?:unsupported|unknown|expected|computed) (?:\w+ )?)?(?-i:[A-Z]+_[A-Z_]+)\b|.*exceeds configured|this recipe )|(?:must be|not|should be) (?:evenly )?divisible by|User-specified max_model_len|User-specified context_length|greater than the derived|LLM got invalid argument|(?:Args|Config)\.__init__\(\) (?:got an unexpected|missing)|Extra inputs are not permitted|World size \(\d+\) is larger|number of required GPUs exceeds|Unknown quantization method|Quantization method specified in the model config)'
 
   # ---- Between workers ----
 
@@ -289,7 +289,7 @@ signatures:
     specificity: 40
     anchors: [error, by peer, by remote, Connection refused, Connection reset, Broken pipe, disconnected, No route to host, Network is unreachable,
               Bad Gateway, prematurely closed, no live upstreams, Stream ended before, no responders, lost connection, connection lost, lost communication, Failed to connect]
-    pattern: '^(?!curl: \((?:7|52|56)\)|\w+: (?:write error|error writing)|.*(?:ssh|nc): connect).*?(?:Connection (?:closed|reset) by (?:remote )?peer|Connection refused|ConnectionRefused|ConnectionReset|ConnectionAborted|Connection aborted|Broken ?pipe|Server ?disconnected|RemoteDisconnected|RemoteProtocolError|Client(?:Connector|Connection|OS|Payload)\w*Error|ChunkedEncodingError|IncompleteRead|TransferEncodingError|(?-i:(?:API)?Connect(?:ion)?Error|httpx\.ReadError|httpcore\.ReadError)|Cannot connect to host|Response payload is not completed|peer closed connection|No route to host|Network is unreachable|Bad Gateway|prematurely closed|no live upstreams|Stream (?:ended|disconnected) before|no responders|lost (?:connection|communication)|connection (?:was )?lost|Connection was likely closed|DistNetworkError|client socket has failed to connect to any|(?:Error|Exception)\b.*(?:(?:Failed|Unable|Could not|Cannot) (?:to )?connect to|no servers available)|error sending request|connection closed before|unexpected end of file|StatusCode\.UNAVAILABLE|(?:error|failed).*(?:lease (?:expired|not found|revoked)|keep.?alive.*lease|lease keep.?alive))'
+    pattern: '^(?!curl: \((?:7|52|56)\)|\w+: (?:write error|error writing)|.*(?:ssh|nc): connect).*?(?:Connection (?:closed|reset) by (?:remote )?peer|Connection refused|ConnectionRefused|ConnectionReset|ConnectionAborted|Connection aborted|Broken ?pipe|Server ?disconnected|RemoteDisconnected|RemoteProtocolError|Client(?:Connector|Connection|OS|Payload)\w*Error|ChunkedEncodingError|IncompleteRead|TransferEncodingError|(?-i:(?:API)?Connect(?:ion)?Error|httpx\.ReadError|httpcore\.ReadError)|Cannot connect to host|Response payload is not completed|peer closed connection|No route to host|Network is unreachable|Bad Gateway|prematurely closed|no live upstreams|Stream (?:ended|disconnected) before|no responders|lost (?:connection|communication)|connection (?:was )?lost|Connection was likely closed|DistNetworkError|client socket has failed to connect to any|(?:Error|Exception)\b.{0,80}(?:(?:Failed|Unable|Could not|Cannot) (?:to )?connect to|no servers available)|error sending request|connection closed before|unexpected end of file|StatusCode\.UNAVAILABLE|lease (?:expired|not found|revoked)|(?:refresh|renew) lease)'
 
   # ---- Deaths ----
 
@@ -309,21 +309,23 @@ signatures:
   - kind: crash  # these only pass on the news of another error
     specificity: 20
     anchors: [error, died, sigquit, Critical process, crashed with, "core dumped", terminate called, MPI_ABORT, exited on signal, non-zero exit code]
-    pattern: 'Engine core initialization failed|EngineDeadError|EngineGenerateError|(?:Async|MQ)EngineDeadError|Engine process failed to start|WorkerProc initialization failed|died unexpectedly|scheduler (?:died|is dead)|\bpid \d+ died|\) died with exit|(?:Process|Server|Worker)(?: process)?(?: \d+)? died|Received sigquit from a child|Critical process .* exited|crashed with exit code|core dumped|terminate called|MPI_ABORT was invoked|exited on signal|returned a? ?non-zero exit|ChildFailedError|ProcessExitedException|RayActorError|ActorDiedError|Executor worker returned error|Server process terminated unexpectedly|Initialization failed\. Please see|RuntimeError: cancelled|Fatal Python error'
+    pattern: 'Engine core initialization failed|EngineDeadError|EngineGenerateError|(?:Async|MQ)EngineDeadError|Engine process failed to start|WorkerProc initialization failed|died unexpectedly|scheduler (?:died|is dead)|\bpid \d+ died|\) died with exit|(?:Process|Server|Worker)(?: process)?(?: \d+)? died|\(server died\)|\) died; tearing|Received sigquit from a child|Critical process .* exited|crashed with exit code|core dumped|terminate called|MPI_ABORT was invoked|exited on signal|returned a? ?non-zero exit|ChildFailedError|ProcessExitedException|RayActorError|ActorDiedError|Executor worker returned error|Server process terminated unexpectedly|Initialization failed\. Please see|RuntimeError: cancelled|Fatal Python error'
     remedy: This only reports that a process died. Its own log, or the lines before this one, should say why.
   - kind: crash
     specificity: 18
-    anchors: [Initial test run failed, All requests failed, request failure rate, request error rate exceeded, completed zero requests, agentic trace replay, Warmup failed]
-    pattern: 'Initial test run failed|All requests failed|FAIL: request failure rate|request error rate exceeded|completed zero requests|agentic trace replay (?:exited with|produced invalid|for conc=\d+ failed)|Error: Warmup failed'
+    anchors: [Initial test run failed, requests failed, request(s) failed, request failure rate, request error rate exceeded, completed zero requests, agentic trace replay, Warmup failed]
+    pattern: 'Initial test run failed|All requests failed|FAIL: request failure rate|request error rate exceeded|completed zero requests|all \d* ?(?:inference )?request\(?s\)? failed|agentic trace replay (?:exited with|produced invalid|for conc=\d+ failed)|Error: Warmup failed'
     remedy: The client's requests failed. The server's log should say why.
   - kind: crash
     specificity: 15
-    anchors: [error, failed with exit code, Sweep failed, "command not found"]
-    pattern: 'srun: error: \S+ tasks? [\d,-]+: (?:Exited with exit code|Aborted|Segm|Bus|Illegal|Floating)|(?:Benchmark|Eval-only evaluation|run_eval) failed with exit code|Sweep failed \(exit|error: execve\(\)'
+    anchors: [error, failed with exit code, Sweep failed]
+    pattern: 'srun: error: \S+ tasks? [\d,-]+: (?:Exited with exit code|Aborted|Segm|Bus|Illegal|Floating)|(?:Benchmark|Eval-only evaluation|run_eval) failed with exit code|Sweep failed \(exit|error: execve\(\)|^Error: (?:Failed to (?:install srtctl|extract JOB_ID)|salloc failed|sbatch failed|Job \d+ failed before)'
     remedy: A step failed without a known error. Read the end of its log.
   - kind: crash
     specificity: 5
-    anchors: [command not found, Permission denied]
+    anchors: [command not found, Permission denied, error]
+    pattern: ': command not found$|^\S+: .*Permission denied$|^Error: \S'
+    remedy: The job ended just after this line. Read the lines before it.
 
   # ---- Any other exception. This one must stay last: `tracebacks` applies to it. ----
 

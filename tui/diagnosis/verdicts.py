@@ -10,7 +10,7 @@ from tui.diagnosis.evidence import STOPS, Error
 from tui.diagnosis.kinds import KINDS
 from tui.diagnosis.model import Cause, Kind, Phase, Point, State
 from tui.diagnosis.progress import Progress, Slot
-from tui.diagnosis.signatures import Signatures
+from tui.diagnosis.signatures import HINT, Signatures
 from tui.text import shown
 
 # The specificity of what only Slurm or an exit code says: just below a log line that says the same.
@@ -18,6 +18,7 @@ _OUTSIDE: dict[Kind, int] = {"node-failure": 94, "preempted": 84, "host-oom": 84
 _OUTSIDE_OTHERWISE = 8
 # One request's error says more than the client's summary, and less than any line that the server wrote.
 _REQUEST_ERROR = 19
+_LAST_LINES = 10
 
 
 class Blame(NamedTuple):
@@ -48,6 +49,8 @@ class Verdicts:
             self._cancel, self._outside = self._cancel or self._outside, None
         elif not ended or (outside and outside.kind != "crash"):
             self._cancel = None
+        if outside and outside.kind == "crash":
+            self._outside = self._last_words() or self._outside
         self._attribution = Attribution(self._errors, progress, clocks)
         self._blames: list[Blame] = []
         self._previous: Blame | None = None
@@ -69,6 +72,17 @@ class Verdicts:
         if self._cancel:
             return "cancelled", cause
         return "partial" if states == {"passed", "not-run"} else "unknown", None
+
+    def _last_words(self) -> Blame | None:
+        """A vague complaint says more than an exit code, if a log ends with it."""
+        vague = [
+            error
+            for error in self._errors
+            if self._signatures.lines[error.fault.rule].specificity <= HINT
+            and error.file.extent.lines - error.fault.line < _LAST_LINES
+        ]
+        blame = _blame(vague, None)
+        return blame and blame._replace(specificity=_OUTSIDE_OTHERWISE)
 
     def _root_blame(self) -> Blame | None:
         best = max(self._blames, key=lambda blame: blame.specificity, default=None)

@@ -9,10 +9,10 @@ import zlib
 from typing import Any, Callable, Dict, List, Match, Optional, Tuple
 
 _DIFFERENT_ERRORS = 64  # per file; beyond them, errors differ only by their rule
-_RANKS = 16  # this many copies of an error pass at any pace
-_FREE_REPEATS = 32  # per file
+_RANKS = 8  # this many copies of an error pass at any pace
+_FREE_REPEATS = 16  # per file
 _REPEATS_WITH_CONTEXT = 12
-_REPEATS_PER_DOUBLING = 16  # of the time that must lie between two repeats
+_REPEATS_PER_DOUBLING = 8  # of the time that must lie between two repeats
 _ALWAYS_TIMED = 64  # in a thicker flood, the time of a line without one is looked up only every so many bytes
 _TIMED_EVERY = 16384
 _DAY = 86400
@@ -33,7 +33,7 @@ class Folder:
     @staticmethod
     def key_of(rule: int, found: Match[str]) -> str:
         """The same for every rank's copy of an error, whatever its prefix and numbers."""
-        words = found.string[found.start() :].encode().translate(None, _NOT_WORDS)[:40]
+        words = found.string[max(found.start(), found.end() - 16) :].encode().translate(None, _NOT_WORDS)[:40]
         return "%d:%x" % (rule, zlib.crc32(words))
 
     def admit(
@@ -52,7 +52,7 @@ class Folder:
         if now is None and (seen < _ALWAYS_TIMED or at - timed_at >= _TIMED_EVERY):
             now, timed_at = _seconds(stamp()), at
         apart = 0 if now is None or sent_at is None else min((now - sent_at) % _DAY, (sent_at - now) % _DAY)
-        if (seen < _RANKS and repeats < _FREE_REPEATS) or apart >= 2 ** (repeats // _REPEATS_PER_DOUBLING):
+        if (repeats < _FREE_REPEATS and seen < _RANKS) or apart >= self._spacing(repeats):
             self._count(key)
             self._folds[key] = [seen + 1, now, at]
             self._cursor["repeats"] += 1
@@ -60,6 +60,10 @@ class Folder:
         self._folds[key] = [seen + 1, sent_at, timed_at]
         self._folded[key] = self._folded.get(key, 0) + 1
         return None, False
+
+    @staticmethod
+    def _spacing(repeats: int) -> int:
+        return 1 << max(0, repeats - _FREE_REPEATS) // _REPEATS_PER_DOUBLING
 
     def start_again(self) -> None:
         """After a line that starts a point, every error is news again."""
