@@ -7,21 +7,22 @@ from typing import NamedTuple, TypeVar
 _T = TypeVar("_T")
 
 
-def _word(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![a-z0-9])(?:{pattern})(?![a-z0-9])")
+_WORD = re.compile(
+    r"(?P<gpu>g?h[12]00|g?b[23]00|a100|mi\d{3}x|rtx\d{4}[a-z]*)"
+    r"|(?:mx|nv)?(?P<precision>fp4|fp8|bf16|int4)"
+    r"|(?P<engine>sglang|vllm|atom|trt|tensorrt)(?:llm)?"
+    r"|(?P<isl>\d{1,3}k)(?P<osl>\d{1,3}k|256|512)|isl(?P<isl_>\d{1,3}k)|osl(?P<osl_>\d{1,3}k)"
+    r"|(?P<prefill>\d{1,3})p(?P<decode>\d{1,3})d"
+    r"|(?:ctx(?P<prefill_>\d{1,3})|gen(?P<decode_>\d{1,3}))?(?P<layout>(?:dep|tep|tp)\d{1,3})?"
+    r"|(?:conc?|ccu|c)(?P<conc>\d{1,6})"
+    r"|batch(?P<batch>\d{1,5})"
+    r"|(?P<plain>stp|nomtp|mtp0)|(?P<speculative>mtp(?P<draft>\d)?|eagle\d?|dspark\d?)"
+    r"|(?P<mode>agg|disagg)"
+    r"|(?P<another_axis>.*(?:pp|dp|cp|(?<![dt])ep|\dx[a-z]+)\d.*)"
+)
 
 
-_GPU = _word(r"g?h[12]00|g?b[23]00|a100|mi\d{3}x|rtx\d{4}[a-z]*")
-_PRECISION = _word(r"(?:mx|nv)?(fp4|fp8)|(bf16|int4)")
-_LENGTHS = _word(r"(?:isl)?(\d{1,3})k(?:_osl)?(\d{1,3}k|256|512)")
-_WORKERS = _word(r"(\d{1,3})p_?(\d{1,3})d|ctx(\d{1,3})[a-z0-9]*(?:_[dt]e?p\d+)?_gen(\d{1,3})[a-z0-9]*")
-_LAYOUT = _word(r"(?:(ctx|gen)\d{1,3}_?)?(dep|tep|tp)(\d{1,3})")
-_CONC = _word(r"(?:conc?|ccu|c)(\d{1,6})")
-_BATCH = _word(r"batch(\d{1,5})")
-_SPECULATION = _word(r"(stp|no-?mtp|mtp0)|mtp(\d?)|eagle\d?|dspark\d?")
-_DISAGG = _word("(dis)?agg")
-_ENGINE = _word("sglang|vllm|atom|trt|trtllm|tensorrt|tensorrtllm")
-_ANOTHER_AXIS = re.compile(r"(?:pp|dp|cp|(?<![dt])ep|\dx[a-z]+)\d")
+_OWN_KINDS = {"prefill", "decode", "layout", "conc", "batch", "another_axis"}
 
 
 class Layout(NamedTuple):
@@ -50,43 +51,64 @@ class Claims(NamedTuple):
     disagg: bool | None
 
 
+@lru_cache(maxsize=4096)
+def _meanings(word: str) -> tuple[tuple[str, str], ...]:
+    match = _WORD.fullmatch(word) if len(word) < 40 else None
+    return (
+        tuple((kind.rstrip("_"), text) for kind, text in match.groupdict().items() if text) if match else ()
+    )
+
+
 @lru_cache(maxsize=8192)
 def claims(name: str) -> Claims:
-    name = name.lower()
-    lengths = _LENGTHS.findall(name)
-    workers = _WORKERS.search(name)
-    counts = [int(count) for count in workers.groups() if count] if workers else []
-    speculation = _SPECULATION.findall(name)
-    disagg = _only([bool(prefix) for prefix in _DISAGG.findall(name)])
+    """Of a path, the folders do not count for workers, layouts, concurrency and batch size."""
+    *folders, own = name.lower().replace("no-mtp", "nomtp").split("/")
+    said: dict[str, list[str]] = {}
+    for folder in folders:
+        for kind, text in _meanings_of_words(folder):
+            if kind not in _OWN_KINDS:
+                said.setdefault(kind, []).append(text)
+    in_order = _meanings_of_words(own)
+    for kind, text in in_order:
+        said.setdefault(kind, []).append(text)
+    one = {kind: texts[0] for kind, texts in said.items() if len(set(texts)) == 1}
+    workers = (int(one["prefill"]), int(one["decode"])) if "prefill" in one and "decode" in one else None
+    disagg = one["mode"] == "disagg" if "mode" in one else None
     return Claims(
-        gpu=_only(_GPU.findall(name)),
-        precision=_only([float_ or other for float_, other in _PRECISION.findall(name)]),
-        engine=_only(["trtllm" if word.startswith("t") else word for word in _ENGINE.findall(name)]),
-        lengths=_only(
-            [(int(isl) * 1024, int(osl[:-1]) * 1024 if "k" in osl else int(osl)) for isl, osl in lengths]
-        ),
-        workers=(counts[0], counts[1]) if counts else None,
-        layouts=_layouts(name, bool(counts) or disagg),
-        concs=tuple(map(int, _CONC.findall(name))),
-        batch=_only([int(size) for size in _BATCH.findall(name)]),
-        speculative=_only([not without for without, _ in speculation]),
-        draft_tokens=_only([int(depth) for _, depth in speculation if depth]),
+        gpu=one.get("gpu"),
+        precision=one.get("precision"),
+        engine=_only(["trtllm" if word[0] == "t" else word for word in said.get("engine", ())]),
+        lengths=(_tokens(one["isl"]), _tokens(one["osl"])) if "isl" in one and "osl" in one else None,
+        workers=workers,
+        layouts={} if "another_axis" in said else _layouts(own, in_order, bool(workers) or disagg),
+        concs=tuple(map(int, said.get("conc", ()))),
+        batch=int(one["batch"]) if "batch" in one else None,
+        speculative=_only([kind == "speculative" for kind in ("plain", "speculative") if kind in said]),
+        draft_tokens=int(one["draft"]) if "draft" in one else None,
         disagg=disagg,
     )
 
 
-def path_claims(path: str) -> Claims:
-    """Workers and layouts come from the file's own name; its folders may add the rest."""
-    own, whole = claims(path.rpartition("/")[2]), claims(path)
-    return whole._replace(workers=own.workers, layouts=own.layouts, concs=own.concs, batch=own.batch)
+@lru_cache(maxsize=1024)
+def _meanings_of_words(text: str) -> list[tuple[str, str]]:
+    return [meaning for word in re.findall("[a-z0-9]+", text) for meaning in _meanings(word)]
 
 
-def _layouts(name: str, disagg: bool | None) -> dict[str, Layout]:
-    found = [(side, Layout(kind, int(size))) for side, kind, size in _LAYOUT.findall(name)]
-    if _ANOTHER_AXIS.search(name):
-        return {}
-    if any(side for side, _ in found):
-        return {"prefill" if side == "ctx" else "decode": layout for side, layout in found if side}
+def _tokens(length: str) -> int:
+    return int(length[:-1]) * 1024 if length.endswith("k") else int(length)
+
+
+def _layouts(name: str, meanings: list[tuple[str, str]], disagg: bool | None) -> dict[str, Layout]:
+    """`ctx1_gen3_tep8` names a layout after its role; `1p3d-dep4-tep8` names one for each role in turn."""
+    found, role = [], ""
+    for kind, text in meanings:
+        if kind in ("prefill", "decode"):
+            role = kind
+        elif kind == "layout":
+            mode = text.rstrip("0123456789")
+            found.append((role, Layout(mode, int(text[len(mode) :]))))
+    if "ctx" in name:
+        return {role: layout for role, layout in found if role}
     roles = {True: ("prefill", "decode"), False: ("aggregated",), None: ()}[disagg]
     return dict(zip(roles, (layout for _, layout in found), strict=True)) if len(found) == len(roles) else {}
 

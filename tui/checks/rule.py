@@ -56,8 +56,8 @@ class Rules(Generic[Subject]):
     def names(self) -> set[str]:
         return {rule.name for rule, _ in self._functions}
 
-    def apply(self, subject: Subject) -> Iterable[tuple[Rule, Slip]]:
-        return ((rule, slip) for rule, function in self._functions for slip in function(subject))
+    def apply(self, subject: Subject) -> list[tuple[Rule, Slip]]:
+        return [(rule, slip) for rule, function in self._functions for slip in function(subject)]
 
 
 on_checkout = Rules[Checkout]()

@@ -70,7 +70,7 @@ def check(catalog: Catalog, checks: Checks, base: Catalog | None = None) -> list
     found = _audible(_in_checkout(checkout), checkout, checks)
     if base is None:
         return _folded(one for one in found if not one.slip.only_if_new)
-    before = Checkout(base)
+    before = Checkout(base, head=catalog)
     return _folded(_new(found, before, _audible(_in_checkout(before), before, checks), checkout))
 
 

@@ -5,9 +5,10 @@ construct that is not understood costs a finding and never invents one.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 _QUOTED = r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\."""
@@ -21,8 +22,11 @@ _TOKEN = re.compile(
 _TEST_WORD = re.compile(rf"&&|\|\||[()]|(?:{_QUOTED}|\$\([^)]*\)|[^\s()&|])+")
 _WORD_PART = re.compile(r"""\$(\w+)|\$\{(\w+)(?::?-([^}$]*))?\}|'([^']*)'|"|([^$`'"\\]+)|(.)""", re.DOTALL)
 _ASSIGNMENT = re.compile(r"(?:export +|local +|readonly +)?([A-Za-z_]\w*)=(.*)", re.DOTALL)
-_OPENS = re.compile(r"(?:if|case|for|while|until)\s")
+_MATTERS = re.compile(rf"{_ASSIGNMENT.pattern}|git |exit\b|exec +[a-z./\"$]", re.DOTALL)
 _MAX_NESTING = 20
+_LONGEST_TEST = 2000
+
+_Test = Callable[[Mapping[str, str]], bool | None]
 
 
 class Command(NamedTuple):
@@ -69,106 +73,117 @@ def assignment(text: str) -> tuple[str, str] | None:
     return (match[1], match[2]) if match else None
 
 
+@lru_cache(maxsize=2048)
+def _word_parts(word: str) -> list[tuple[str, ...]]:
+    return _WORD_PART.findall(word)
+
+
 def expand(word: str, variables: Mapping[str, str]) -> str | None:
-    parts = []
-    for bare, braced, default, quoted, literal, other in _WORD_PART.findall(word):
+    text = ""
+    for bare, braced, default, quoted, literal, other in _word_parts(word):
         name = bare or braced
         if other or (name and name not in variables):
             return None
-        parts.append((variables[name] or default) if name else quoted or literal)
-    return "".join(parts)
+        text += (variables[name] or default) if name else quoted or literal
+        if len(text) > _LONGEST_TEST:
+            return None
+    return text
 
 
 @dataclass
-class _Block:
+class _Branch:
+    test: _Test
+    body: "Body" = field(default_factory=list)
+
+
+class _Choice(NamedTuple):
+    """An `if` or a `case`; also a loop or a function, as one branch that may or may not run."""
+
     opening: Command
-    runs: bool | None = None  # whether the current branch does
-    earlier: bool | None = False  # whether one before it did
-    subject: str | None = None  # of a `case`
-    wants_pattern: bool = False
-
-    def branch(self, condition: bool | None) -> None:
-        self.runs = _all([_not(self.earlier), condition])
-        self.earlier = _any([self.earlier, condition])
+    branches: list[_Branch]
 
 
-@dataclass
-class _Walk:
-    variables: dict[str, str]
-    blocks: list[_Block] = field(default_factory=list)
+Body = list[Command | _Choice]
 
-    def structure(self, command: Command) -> str:
-        """Applies the command's keywords, and returns what is left of it to run."""
-        text, top = command.text, self.blocks[-1] if self.blocks else None
+
+def parse(script: str) -> Body:
+    """Empty if the script nests too deep."""
+    top = _Choice(Command(0, ""), [_Branch(lambda _: True)])
+    inside, pending = [top], split_commands(script)[::-1]
+    subject = None  # of the `case` whose next pattern is due
+    while pending:
+        line, text = command = pending.pop()
         keyword, rest = [*text.split(None, 1), ""][:2]
+        choice = inside[-1]
         if keyword in ("fi", "esac", "done", "}"):
-            del self.blocks[-1:]
-        elif top and top.wants_pattern:
+            inside, subject, rest = inside[:-1] or inside, None, ""
+        elif subject is not None:
             patterns, _, rest = text.partition(")")
-            matches = [_matches(top.subject, p, self.variables) for p in patterns.lstrip("(").split("|")]
-            top.branch(_any(matches))
-            top.wants_pattern = False
-            return self._rest(command, rest)
-        elif keyword == "if":
-            self.blocks.append(_Block(command))
-            self.blocks[-1].branch(self._holds(rest))
-        elif top and keyword in ("elif", "else"):
-            top.branch(keyword == "else" or self._holds(rest))
-            return self._rest(command, rest) if keyword == "else" else ""
-        elif keyword == "case":
-            subject, _, rest = rest.partition(" in")
-            self.blocks.append(_Block(command, subject=expand(subject, self.variables), wants_pattern=True))
-            return (
-                self.structure(Command(command.line, rest))
-                if rest.strip() and len(self.blocks) < _MAX_NESTING
-                else ""
-            )
-        elif top and keyword == ";;":
-            top.wants_pattern = True
-        elif keyword in ("for", "while", "until", "{"):
-            self.blocks.append(_Block(command))
-        elif keyword in ("then", "do"):
-            return self._rest(command, rest)
-        else:
-            return text
-        return ""
-
-    def _holds(self, condition: str) -> bool | None:
-        *outer, own = self.blocks
-        is_passed_over = own.earlier or any(block.runs is False for block in outer)
-        return False if is_passed_over else _condition(condition, self.variables)
-
-    def _rest(self, command: Command, rest: str) -> str:
-        """What follows a keyword may itself open a block, as in `else if`."""
-        rest = rest.strip()
-        opens = len(self.blocks) <= _MAX_NESTING and _OPENS.match(rest)
-        return self.structure(Command(command.line, rest)) if opens else rest
-
-
-def certain_steps(commands: list[Command], environment: Mapping[str, str]) -> Iterator[Step]:
-    """What the script is sure to do, unless it fails first. Other variables count as unknown."""
-    walk = _Walk(dict(environment))
-    for command in commands:
-        if len(walk.blocks) > _MAX_NESTING:
-            return
-        if not (text := walk.structure(command)):
-            continue
-        runs = _all([block.runs for block in walk.blocks])
-        if runs is False:
-            continue
-        if assigned := assignment(text):
-            value = expand(assigned[1], walk.variables) if runs else None
-            if value is None:
-                walk.variables.pop(assigned[0], None)
+            choice.branches.append(_Branch(partial(_matches_any, subject, patterns.lstrip("(").split("|"))))
+            subject = None
+        elif keyword in ("if", "case", "for", "while", "until", "{"):
+            if len(inside) > _MAX_NESTING or not choice.branches:
+                return []
+            inside.append(_Choice(command, []))
+            choice.branches[-1].body.append(inside[-1])
+            if keyword == "case":
+                subject, _, rest = rest.partition(" in")
             else:
-                walk.variables[assigned[0]] = value
-        if runs:
-            choice = walk.blocks[-1].opening if walk.blocks else None
-            yield Step(Command(command.line, text), choice, walk.variables)
-        in_braces = any(block.opening.text == "{" for block in walk.blocks)
-        leaves = re.match(r"exit\b|exec +[a-z./\"$]", text)
-        if leaves and (runs or not (in_braces or is_failure(text))):
+                inside[-1].branches.append(_Branch(_condition(rest if keyword == "if" else "")))
+                rest = ""
+        elif keyword == "elif":
+            choice.branches.append(_Branch(_condition(rest)))
+            rest = ""
+        elif keyword == "else":
+            choice.branches.append(_Branch(lambda _: True))
+        elif keyword == ";;":
+            subject = choice.opening.text.removeprefix("case").partition(" in")[0].strip()
+        elif keyword not in ("then", "do"):
+            if choice.branches and _MATTERS.match(text):
+                choice.branches[-1].body.append(command)
+            rest = ""
+        if rest.strip() and len(text) < _LONGEST_TEST:
+            pending.append(Command(line, rest.strip()))
+    return top.branches[0].body
+
+
+def certain_steps(body: Body, environment: Mapping[str, str]) -> Iterator[Step]:
+    """The assignments, `git` commands and exit that the script is sure to reach, unless it fails first.
+
+    Variables that are not in `environment` count as unknown.
+    """
+    variables = dict(environment)
+    for command, choice, is_certain in _reachable(body, variables, None, True):
+        if assigned := assignment(command.text):
+            value = expand(assigned[1], variables) if is_certain else None
+            if value is None:
+                variables.pop(assigned[0], None)
+            else:
+                variables[assigned[0]] = value
+        if is_certain:
+            yield Step(command, choice, variables)
+        if not assigned and command.text.startswith("ex") and (is_certain or not is_failure(command.text)):
             return
+
+
+def _reachable(
+    body: Body, variables: Mapping[str, str], opening: Command | None, is_certain: bool
+) -> Iterator[tuple[Command, Command | None, bool]]:
+    for part in body:
+        if isinstance(part, Command):
+            # A function that is only defined here does not end the script.
+            if not (opening and opening.text == "{" and not assignment(part.text)):
+                yield part, opening, is_certain
+            continue
+        undecided = False
+        for branch in part.branches:
+            if (holds := branch.test(variables)) is False:
+                continue
+            undecided |= holds is None
+            within = opening if opening and opening.text == "{" else part.opening
+            yield from _reachable(branch.body, variables, within, is_certain and not undecided)
+            if holds:
+                break
 
 
 def is_failure(text: str) -> bool:
@@ -194,31 +209,48 @@ def _matches(value: str | None, pattern: str, variables: Mapping[str, str]) -> b
     return None if value is None or expanded is None else fnmatchcase(value, expanded)
 
 
-def _condition(text: str, variables: Mapping[str, str]) -> bool | None:
-    words = ["(" if w in ("[[", "[") else ")" if w in ("]]", "]") else w for w in _TEST_WORD.findall(text)]
+def _matches_any(subject: str, patterns: list[str], variables: Mapping[str, str]) -> bool | None:
+    return _any([_matches(expand(subject, variables), pattern, variables) for pattern in patterns])
+
+
+def _condition(text: str) -> _Test:
+    words = [
+        "(" if w in ("[[", "[") else ")" if w in ("]]", "]") else w
+        for w in _TEST_WORD.findall(text[:_LONGEST_TEST])
+    ]
     # Between commands && and || bind alike; inside [[ ]] they do not.
     joins = set(re.findall(r"\] +(&&|\|\|)", text))
-    if len(joins) > 1 or words.count("(") + words.count("!") > _MAX_NESTING:
-        return None
-    return _expression(words, variables)
+    is_plain = (
+        len(joins) < 2 and len(text) < _LONGEST_TEST and words.count("(") + words.count("!") < _MAX_NESTING
+    )
+    return _expression(words if is_plain else [])
 
 
-def _expression(words: list[str], variables: Mapping[str, str]) -> bool | None:
+def _expression(words: list[str]) -> _Test:
     for operator, combine in (("||", _any), ("&&", _all)):
         if len(operands := _split(words, operator)) > 1:
-            return combine([_expression(operand, variables) for operand in operands])
+            return partial(_combined, combine, [_expression(operand) for operand in operands])
     match words:
         case ["!", *rest]:
-            return _not(_expression(rest, variables))
+            test = _expression(rest)
+            return lambda variables: _not(test(variables))
         case ["(", *inner, ")"]:
-            return _expression(inner, variables)
-        case [left, "==" | "=" | "!=" as operator, right]:
-            equal = _matches(expand(left, variables), right, variables)
-            return _not(equal) if operator == "!=" else equal
-        case ["-n" | "-z" as operator, word]:
-            value = expand(word, variables)
-            return None if value is None else bool(value) == (operator == "-n")
-    return None
+            return _expression(inner)
+        case [left, "==" | "=", right]:
+            return partial(_matches_any, left, [right])
+        case [left, "!=", right]:
+            return _expression(["!", left, "==", right])
+        case ["-z", word]:
+            return partial(_matches_any, word, ['""'])
+        case ["-n", word]:
+            return _expression(["!", "-z", word])
+    return lambda _: None
+
+
+def _combined(
+    combine: Callable[[list[bool | None]], bool | None], tests: list[_Test], variables: Mapping[str, str]
+) -> bool | None:
+    return combine([test(variables) for test in tests])
 
 
 def _split(words: list[str], operator: str) -> list[list[str]]:

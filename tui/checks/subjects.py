@@ -1,41 +1,46 @@
 """What rules look at: a checkout, a config key, a search-space entry, a recipe, or the last two."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Hashable, Sequence, Set
 from typing import Any, NamedTuple, TypeVar
 
 from tui.catalog.catalog import Catalog
+from tui.catalog.kept import kept
 from tui.catalog.master import ConfigKey, Job
 from tui.catalog.recipe import Recipe
 from tui.catalog.reference import Reference
 from tui.catalog.rows import AGENTIC, Entry, Variable
 from tui.catalog.setting import Setting
+from tui.catalog.values import canonical, mapping
 from tui.checks.finding import Place
 from tui.checks.names import Claims, claims
+from tui.yamlfile import Map
 
 T = TypeVar("T")
 
 
 class Checkout:
-    def __init__(self, catalog: Catalog, base: Catalog | None = None) -> None:
+    def __init__(self, catalog: Catalog, base: Catalog | None = None, *, head: Catalog | None = None) -> None:
+        """`head` is given where this is the base of a comparison."""
         self.catalog = catalog
         self.base = base
+        self.other_side = base or head
         self._remembered: dict[Hashable, Any] = {}
         self._lines: dict[str, list[str]] = {}
 
     def once(self, work: Callable[..., T], *args: Hashable) -> T:
         """`work(self, *args)`, done once however many subjects ask."""
-        if (work, args) not in self._remembered:
-            self._remembered[work, args] = work(self, *args)
-        result: T = self._remembered[work, args]
+        try:
+            result: T = self._remembered[work, args]
+        except KeyError:
+            result = self._remembered[work, args] = work(self, *args)
         return result
 
-    @cached_property
+    @kept
     def configs(self) -> dict[str, "Config"]:
         return {name: Config(self, key) for name, key in self.catalog.keys.items()}
 
-    @cached_property
+    @kept
     def sound_configs(self) -> list["Config"]:
         return [config for config in self.configs.values() if not config.key.problem]
 
@@ -60,26 +65,26 @@ class Config:
     def at(self, *path: str | int) -> Place:
         return Place(self.key.file, self.key.line_of(*path))
 
-    @property
+    @kept
     def claims(self) -> Claims:
         return claims(self.name)
 
-    @cached_property
+    @kept
     def gpu(self) -> str | None:
         return claims(self.field("runner")).gpu or self.claims.gpu
 
-    @cached_property
+    @kept
     def engine(self) -> str | None:
         return claims(self.field("framework")).engine
 
-    @cached_property
+    @kept
     def items(self) -> list["Item"]:
         jobs = defaultdict(list)
         for job in self.key.jobs:
             jobs[job.entry.path].append(job)
         return [Item(self, entry, jobs[entry.path]) for entry in self.key.entries]
 
-    @cached_property
+    @kept
     def scenarios(self) -> list[list["Item"]]:
         """The entries, by search space."""
         spaces = defaultdict(list)
@@ -87,11 +92,11 @@ class Config:
             spaces[item.entry.path[:-1]].append(item)
         return list(spaces.values())
 
-    @cached_property
+    @kept
     def multinode(self) -> bool:
         return any(job.multinode for job in self.key.jobs[:1])
 
-    @cached_property
+    @kept
     def agentic(self) -> bool:
         return any(item.agentic for item in self.items)
 
@@ -120,11 +125,11 @@ class Item:
     def at_concurrencies(self) -> Place:
         return self.at("conc-list" if "conc-list" in self.entry.value else "conc-end")
 
-    @property
+    @kept
     def row(self) -> dict[str, Any]:
         return self.jobs[0].row
 
-    @cached_property
+    @kept
     def concurrencies(self) -> list[int]:
         return [conc for job in self.jobs for conc in job.concurrencies]
 
@@ -136,7 +141,7 @@ class Item:
     def speculative(self) -> bool:
         return str(self.entry.value.get("spec-decoding") or "none").strip() != "none"
 
-    @cached_property
+    @kept
     def reference(self) -> Reference | None:
         written = self.variables.get("CONFIG_FILE")
         return self.checkout.catalog.resolve(written.value) if written else None
@@ -147,19 +152,42 @@ class Item:
         written = (found.value for name, found in self.variables.items() if name.endswith("CONFIG_FILE"))
         return [recipe for value in written for recipe in self.checkout.catalog.resolve(value).recipes]
 
-    @property
+    @kept
     def recipe(self) -> Recipe | None:
         """The one srt-slurm recipe that it runs, if that can be read."""
         recipe = self.reference and self.reference.recipe
         return recipe if recipe and recipe.get("resources") and self.config.multinode else None
 
 
-class Sheet(NamedTuple):
-    """A recipe."""
+class Sheet:
+    """A recipe, and the jobs that run it."""
 
-    checkout: Checkout
-    recipe: Recipe
-    jobs: Sequence[Job] = ()  # those that run it
+    def __init__(self, checkout: Checkout, recipe: Recipe, jobs: Sequence[Job] = ()) -> None:
+        self.checkout = checkout
+        self.recipe = recipe
+        self.jobs = jobs
+
+    @kept
+    def blocks(self) -> dict[str, Map]:
+        """Each role's flags, as written."""
+        return {role: mapping(self.recipe.get(*self.recipe.flag_key(role))) for role in self.recipe.roles}
+
+    @kept
+    def flag_names(self) -> dict[str, set[str]]:
+        return {role: set(map(canonical, block)) for role, block in self.blocks.items()}
+
+    def flags(self, names: Set[str]) -> list[tuple[str, Setting]]:
+        """Those of these flags that are set, each with its role. `names` are canonical."""
+        present = ((role, name) for role, has in self.flag_names.items() for name in sorted(has & names))
+        return [(role, setting) for role, name in present if (setting := self.recipe.flag(role, name))]
+
+    @kept
+    def names(self) -> tuple[Claims, Claims]:
+        """What its path and its `name` say. A file of variants may be named for any of them."""
+        file = self.recipe.file.rpartition("recipes/")[2]
+        return claims(file.rpartition("/")[0] + "/" if self.recipe.selector else file), claims(
+            self.text("name")
+        )
 
     @property
     def is_retired(self) -> bool:
@@ -193,7 +221,7 @@ class Sheet(NamedTuple):
     def text(self, *path: str) -> str:
         """A single value as text; empty if it is anything else."""
         value = self.recipe.get(*path)
-        return "" if value is None or isinstance(value, dict | list) else str(value).strip()
+        return "" if value is None or isinstance(value, (dict, list)) else str(value).strip()
 
 
 class Pair(NamedTuple):

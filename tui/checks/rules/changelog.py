@@ -102,6 +102,13 @@ def link_is_refused(checkout: Checkout) -> Slips:
             )
 
 
+def _retired_keys(checkout: Checkout) -> list[str]:
+    """Only their names are needed, and the deprecated masters are too large to parse for that."""
+    catalog = checkout.catalog
+    texts = (catalog.text(file) or "" for file in catalog.files_in(f"{catalog.config_directory}/deprecated"))
+    return [name for text in texts for name in re.findall(r"\n([\w.-]+):", f"\n{text}")]
+
+
 @on_checkout("changelog-key", "error")
 def entry_names_no_key(checkout: Checkout) -> Slips:
     catalog, changes = checkout.catalog, _changes(checkout.catalog)
@@ -112,7 +119,7 @@ def entry_names_no_key(checkout: Checkout) -> Slips:
             if matching(catalog.keys, name):
                 continue
             # Without a base the entry may be an old one, whose key was retired since.
-            if not checkout.base and matching((key.name for key in catalog.deprecated_keys), name):
+            if not checkout.base and matching(checkout.once(_retired_keys), name):
                 continue
             severity: Severity = "error" if checkout.base else "warning" if change is changes[-1] else "hint"
             problem = f"No master has the config key {name}, so CI cannot run it."

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable
 from itertools import pairwise
 
-from tui.catalog.values import integer, token
+from tui.catalog.values import integer
 from tui.checks.finding import Place
 from tui.checks.rule import Slip, Slips, listed, on_entry, on_key
 from tui.checks.subjects import Checkout, Config, Item
@@ -49,7 +49,7 @@ def neighbours_are_swapped(config: Config) -> Slips:
 
 
 def _setup(item: Item) -> Hashable:
-    return token({name: value for name, value in item.row.items() if name not in ("conc", "exp-name")})
+    return repr(sorted(field for field in item.row.items() if field[0] not in ("conc", "exp-name")))
 
 
 def _first_to_run(checkout: Checkout, name: str) -> dict[Item, tuple[Item, list[int]]]:

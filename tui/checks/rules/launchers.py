@@ -23,14 +23,14 @@ class _Course(NamedTuple):
     alias: tuple[str, Place] | None  # of the model
 
 
-def _commands(checkout: Checkout, file: str) -> list[shell.Command]:
-    return shell.split_commands(checkout.catalog.text(file) or "")
+def _parsed(checkout: Checkout, file: str) -> shell.Body:
+    return shell.parse(checkout.catalog.text(file) or "")
 
 
 def _from_image(checkout: Checkout, file: str) -> re.Pattern[str]:
     """Matches the use of `IMAGE`, or of a variable that some line derives from it."""
     names = {"IMAGE"}
-    for command in checkout.once(_commands, file):
+    for command in shell.split_commands(checkout.catalog.text(file) or ""):
         if (assigned := shell.assignment(command.text)) and names & set(
             re.findall(r"\$\{?(\w+)", assigned[1])
         ):
@@ -40,13 +40,17 @@ def _from_image(checkout: Checkout, file: str) -> re.Pattern[str]:
 
 def _follow(checkout: Checkout, file: str, *environment: tuple[str, str]) -> _Course:
     refusal = fixed_image = ref = alias = None
-    for command, choice, variables in shell.certain_steps(checkout.once(_commands, file), dict(environment)):
+    for command, choice, variables in shell.certain_steps(checkout.once(_parsed, file), dict(environment)):
         place = Place(file, command.line)
         name, value = shell.assignment(command.text) or ("", "")
         if choice and shell.is_failure(command.text):
             refusal = (Place(file, choice.line), place)
         elif name == "SQUASH_FILE":
-            is_fixed = ".sqsh" in value and not checkout.once(_from_image, file).search(value)
+            is_fixed = (
+                ".sqsh" in value
+                and "$IMAGE" not in value
+                and not checkout.once(_from_image, file).search(value)
+            )
             fixed_image = place if is_fixed else None
         elif name == "SRT_SLURM_MODEL_PREFIX":
             alias = (variables[name], place) if name in variables else None

@@ -43,7 +43,7 @@ _FIELDS = {
     "a worker block": f"{_SIZES} num-worker hardware additional-settings",
     "a component": "name version",
 }
-_KNOWN = {kind: fields.split() for kind, fields in _FIELDS.items()}
+_KNOWN = {kind: set(fields.split()) for kind, fields in _FIELDS.items()}
 _ANYWHERE = {field for fields in _KNOWN.values() for field in fields} | {FIXED, AGENTIC}
 _CHOICES = {"spec-decoding": ("none", "mtp", "draft_model"), "kv-offloading": ("none", "dram")}
 _COMPONENTS = ("router", "kv-offload-backend")
@@ -90,7 +90,7 @@ def _accepted_here(checkout: Checkout, word: str) -> bool:
 
 def _unknown_fields(config: Config, blocks: Iterable[_Block]) -> Slips:
     for kind, path, value in blocks:
-        for field in (field for field in value if field not in _KNOWN[kind]):
+        for field in sorted(value.keys() - _KNOWN[kind]):
             place, problem = (
                 config.at(*path, field),
                 f"{field} is not a field of {kind}, so upstream refuses the master.",
@@ -126,8 +126,7 @@ def unknown_in_entry(item: Item) -> Slips:
 def _other_era(config: Config, blocks: Iterable[_Block], field: str, sign: str, advice: str) -> Slips:
     """`field` does not exist in the version of the schema that has `sign`."""
     for _, path, value in blocks:
-        users = config.checkout.once(_users) if field in value else Counter()
-        if users[sign] >= _HABIT and users[sign] > users[field]:
+        if field in value and (users := config.checkout.once(_users))[sign] >= max(_HABIT, users[field] + 1):
             problem = (
                 f"{field} belongs to another version of the schema than the one that the other keys use."
             )
@@ -144,7 +143,7 @@ def other_era_in_key(config: Config) -> Slips:
 
 @on_written_entry("retired-field", "error")
 def other_era_in_entry(item: Item) -> Slips:
-    blocks = [next(_entry_blocks(item))]
+    blocks = [next(_entry_blocks(item))] if item.agentic else []
     yield from _other_era(item.config, blocks, "offloading", "kv-offloading", "Use kv-offloading.")
     yield from _other_era(item.config, blocks, "kv-offloading", "offloading", "Use offloading.")
 

@@ -1,7 +1,7 @@
 """A recipe that is the odd one out among its siblings. Most such differences are meant, so most are hints."""
 
-import posixpath
-from collections import defaultdict
+from collections import Counter, defaultdict
+from itertools import chain
 
 from tui.catalog.oddness import Group, Oddity, Signal, near_miss, varies_by_design
 from tui.catalog.recipe import Recipe, role_of
@@ -12,6 +12,7 @@ from tui.checks.finding import Place
 from tui.checks.rule import Slip, Slips, listed, on_checkout, on_recipe
 from tui.checks.rules.sizes import is_queueing
 from tui.checks.subjects import Checkout, Sheet
+from tui.yamlfile import Map
 
 _QUORUM = 3  # siblings that must agree before one that does not is odd, unless _AGREEING says otherwise
 _MOST_WAYS = 5
@@ -24,35 +25,29 @@ _AGREEING = {Signal.STRAY_KEY: 4} | dict.fromkeys((*_MISSING, Signal.LONE_VALUE,
 _TUNING = (Signal.LONE_NUMBER, *_STRAY)  # not worth a word in a recipe that no key runs
 
 
-def _groups(checkout: Checkout, folder: str) -> dict[str, list[Group]]:
-    """Each recipe's family, and then all of its kind in the folder: a slip can put it outside its family."""
+def _groups(checkout: Checkout, folder: str) -> dict[str, Group]:
+    """Each recipe's family. One that has none, perhaps by a slip, is set against its kind in the folder."""
     recipes = checkout.catalog.recipes_in(folder)
+    groups: dict[str, Group] = {}
+    for family in (family for family in families(recipes) if len(family) > 2):
+        groups |= dict.fromkeys((recipe.name for recipe in family), Group(family))
     kinds = defaultdict(list)
     for recipe in recipes:
         kinds[recipe.selector and recipe.file, recipe.engine, recipe.disaggregated].append(recipe)
-    groups = defaultdict(list)
-    for members in dict.fromkeys(map(tuple, (*families(recipes), *kinds.values()))):
-        group = Group(members)
-        for recipe in members if len(members) > 2 else ():
-            groups[recipe.name].append(group)
+    for kind in (kind for kind in kinds.values() if len(kind) > 2):
+        if loners := [recipe.name for recipe in kind if recipe.name not in groups]:
+            groups |= dict.fromkeys(loners, Group(kind))
     return groups
 
 
-def _groups_of(sheet: Sheet) -> list[Group]:
-    groups = sheet.checkout.once(_groups, posixpath.dirname(sheet.recipe.file))
-    return groups.get(sheet.recipe.name, [])
+def _group_of(checkout: Checkout, recipe: Recipe) -> Group | None:
+    return checkout.once(_groups, recipe.file.rpartition("/")[0]).get(recipe.name)
 
 
 def _oddities(checkout: Checkout, recipe: Recipe) -> list[Oddity]:
-    found: dict[object, Oddity] = {}
-    for group in _groups_of(Sheet(checkout, recipe)):
-        for oddity in group.oddities(recipe):
-            if varies_by_design(oddity.keys[0]) and oddity.signal not in (Signal.NEAR_MISS, *_MISSING):
-                continue
-            known = found.get(which := (oddity.signal in _VALUES, oddity.path))
-            if not known or (not _is_clear(known) and _is_clear(oddity)):
-                found[which] = oddity
-    return list(found.values())
+    group = _group_of(checkout, recipe)
+    found = group.oddities(recipe) if group else []
+    return [o for o in found if o.signal is Signal.NEAR_MISS or not varies_by_design(o.keys[0])]
 
 
 def _is_clear(oddity: Oddity) -> bool:
@@ -60,9 +55,9 @@ def _is_clear(oddity: Oddity) -> bool:
 
 
 def _slips(sheet: Sheet, signals: tuple[Signal, ...], advice: str) -> Slips:
-    for oddity in sheet.checkout.once(_oddities, sheet.recipe):
+    for oddity in (o for o in sheet.checkout.once(_oddities, sheet.recipe) if o.signal in signals):
         is_shown = _is_clear(oddity) and not (oddity.signal in _TUNING and sheet.is_retired)
-        if oddity.signal in signals and (is_shown or _is_edited(sheet)):
+        if is_shown or _is_edited(sheet):
             role, ends = role_of(oddity.keys[0]), tuple(Place(*end) for end in oddity.related)
             yield Slip(
                 Place(sheet.recipe.file, oddity.line),
@@ -77,11 +72,9 @@ def _slips(sheet: Sheet, signals: tuple[Signal, ...], advice: str) -> Slips:
 
 def _is_edited(sheet: Sheet) -> bool:
     """Whether an edit may have made it odd. A recipe that is new, or left as it was, is odd by design."""
-    base = sheet.checkout.base
-    if base is None:  # this may be the base itself, against which the other side's slips are matched
-        return True
-    before = base.recipe(sheet.recipe.name)
-    return before is not None and before.value != sheet.recipe.value
+    side = sheet.checkout.other_side
+    other = side.recipe(sheet.recipe.name) if side else None
+    return other is not None and other.value != sheet.recipe.value
 
 
 @on_recipe("misspelt", "warning")
@@ -114,12 +107,12 @@ def admits_fewer_than_its_peers(sheet: Sheet) -> Slips:
 @on_recipe("odd-recipe", "hint")
 def stands_out_in_several_ways(sheet: Sheet) -> Slips:
     """No one way is clearly a slip, but a recipe that was copied from another family looks like this."""
-    groups = _groups_of(sheet)
+    group = _group_of(sheet.checkout, sheet.recipe)
     ways = [
         oddity
         for oddity in sheet.checkout.once(_oddities, sheet.recipe)
         if oddity.doubt and oddity.others >= _QUORUM and oddity.signal in _LONE
-        if not any(group.doubt(sheet.recipe, oddity) for group in groups if group.others == oddity.others)
+        if group and not group.doubt(sheet.recipe, oddity)
     ]
     if len(ways) > _MOST_WAYS:  # it is another design, yet may lack what its siblings have learnt
         ways = [way for way in ways if way.signal in _MISSING]
@@ -140,7 +133,7 @@ def _lacked_by_two(checkout: Checkout, group: Group) -> list[Key]:
 def two_lack_a_key(sheet: Sheet) -> Slips:
     """A slip that was copied once. Where the two lack more, they are a design of their own."""
     recipe = sheet.recipe
-    for group in (group for group in _groups_of(sheet)[:1] if group.others > 2 * _QUORUM - 1):
+    if (group := _group_of(sheet.checkout, recipe)) and group.others >= 2 * _QUORUM:
         lacked = [key for key in sheet.checkout.once(_lacked_by_two, group) if key not in recipe.settings]
         for key in lacked if len(lacked) <= 2 else ():
             sibling, usual = group.example(key, recipe)
@@ -157,38 +150,35 @@ def two_lack_a_key(sheet: Sheet) -> Slips:
             )
 
 
-def _names_in_use(checkout: Checkout) -> dict[str, dict[str, list[tuple[Recipe, int]]]]:
-    """Where each flag of an engine, and each environment variable, is written."""
-    uses: dict[str, dict[str, list[tuple[Recipe, int]]]] = defaultdict(lambda: defaultdict(list))
+def _blocks(checkout: Checkout) -> dict[str, list[tuple[Recipe, Map]]]:
+    """Every block of flags, by engine, and every block of environment variables."""
+    blocks = defaultdict(list)
     for recipe in checkout.catalog.recipes:
         for role in recipe.roles:
-            flags = mapping(recipe.get(*recipe.flag_key(role)))
-            for name, line in flags.lines.items():
-                uses[recipe.engine or ""][canonical(name)].append((recipe, line))
-            for name, line in mapping(recipe.get("backend", f"{role}_environment")).lines.items():
-                uses[""][name].append((recipe, line))
-    return uses
+            blocks[recipe.engine or ""].append((recipe, mapping(recipe.get(*recipe.flag_key(role)))))
+            blocks["environment"].append((recipe, mapping(recipe.get("backend", f"{role}_environment"))))
+    return blocks
 
 
-def _may_be_typed_for(name: str, meant: str) -> bool:
-    half = len(name) // 2 - 1  # a slip leaves one half of a word alone, which is quick to see
-    alike = name[:half] == meant[:half] or (name[-half:] == meant[-half:] and name[:1] == meant[:1])
-    return alike and name != meant and abs(len(name) - len(meant)) < 3 and near_miss((name,), (meant,))
+def _is_typo(name: str, meant: str) -> bool:
+    is_alike = name[:1] == meant[:1] and len(set(name) ^ set(meant)) <= 2  # much quicker than what follows
+    return is_alike and canonical(name) != canonical(meant) and near_miss((name,), (meant,))
 
 
 @on_checkout("misspelt", "hint", everywhere=True)
 def name_is_a_letter_off_a_common_one(checkout: Checkout) -> Slips:
     """A slip that was copied into a whole new family, where no sibling shows it up."""
-    for uses in _names_in_use(checkout).values():
-        common = [name for name, places in uses.items() if len(places) >= _COMMON]
-        for name, places in uses.items():
-            folders = (recipe.file.rpartition("/")[0] for recipe, _ in places)
-            if len(set(folders)) > 1:
-                continue
-            meant = next((other for other in common if _may_be_typed_for(name, other)), None)
-            for recipe, line in places if meant and len(uses[meant]) > len(places) else ():
-                if not any(o.signal is Signal.NEAR_MISS for o in checkout.once(_oddities, recipe)):
-                    problem = f"{name} is written only in this folder; other recipes have {meant}."
-                    yield Slip(
-                        Place(recipe.file, line), problem, "Check its spelling.", topic=name, recipe=recipe
-                    )
+    for blocks in _blocks(checkout).values():
+        uses = Counter(chain.from_iterable(block for _, block in blocks))
+        common = [name for name, times in uses.items() if times >= _COMMON]
+        pairs = ((name, other) for name in uses for other in common if abs(len(name) - len(other)) < 3)
+        meant = {
+            name: other for name, other in pairs if uses[other] > 4 * uses[name] and _is_typo(name, other)
+        }
+        for recipe, block in blocks:
+            for name in sorted(meant.keys() & block.keys()):
+                is_known = any(o.signal is Signal.NEAR_MISS for o in checkout.once(_oddities, recipe))
+                if not is_known and meant[name] not in block:
+                    place = Place(recipe.file, block.lines[name])
+                    problem = f"{name} is spelt {meant[name]} in most recipes."
+                    yield Slip(place, problem, "Check its spelling.", topic=name, recipe=recipe)

@@ -2,8 +2,9 @@
 
 import re
 
-from tui.catalog.recipe import ENGINES
+from tui.catalog.recipe import ENGINES, ROLES
 from tui.catalog.values import canonical, mapping
+from tui.checks.finding import Place
 from tui.checks.names import is_image, same_image
 from tui.checks.rule import Slip, Slips, listed, on_recipe
 from tui.checks.rules.pairs import HARNESS
@@ -27,35 +28,44 @@ _EQUIVALENTS = (
     ("mem-fraction-static", "gpu-memory-utilization", "free-gpu-memory-fraction"),
     ("chunked-prefill-size", "max-num-batched-tokens", "max-num-tokens"),
 )
+_FOREIGN = {
+    engine: {name: names[at] for names in _EQUIVALENTS for name in names if name != names[at]}
+    for at, engine in enumerate(ENGINES)
+}
+_ENGINE_BLOCKS = {f"{engine}_config" for engine in ENGINES}
 _RELEASE = re.compile(r":v?(\d+\.\d+\.\d+)(?:-|$)")
 
 
 @on_recipe("conflict", "warning")
 def flag_and_its_opposite(sheet: Sheet) -> Slips:
-    recipe = sheet.recipe
-    for role in recipe.roles:
-        for name in mapping(recipe.get(*recipe.flag_key(role))):
-            flag = canonical(name)
+    for role, flags in sheet.flag_names.items():
+        for flag in sorted(flag for flag in flags if flag.startswith(("no-", "disable-"))):
             opposite = flag[3:] if flag.startswith("no-") else flag.replace("disable-", "enable-", 1)
-            if opposite != flag and recipe.enabled(role, flag) and recipe.enabled(role, opposite):
+            if (
+                opposite in flags
+                and sheet.recipe.enabled(role, opposite)
+                and sheet.recipe.enabled(role, flag)
+            ):
                 problem, ends = f"{role} sets both {flag} and {opposite}.", (sheet.at_flag(role, opposite),)
                 yield Slip(sheet.at_flag(role, flag), problem, "Remove one.", ends, flag)
 
 
 @on_recipe("duplicate-key", "warning")
 def one_flag_in_two_spellings(sheet: Sheet) -> Slips:
-    for role in sheet.recipe.roles:
-        path = sheet.recipe.flag_key(role)
+    for role, block in sheet.blocks.items():
         first: dict[str, str] = {}
-        for name in mapping(sheet.recipe.get(*path)):
+        for name in block if len(block) > len(sheet.flag_names[role]) else ():
             if (other := first.setdefault(canonical(name), name)) != name:
-                problem = f"{role} sets one flag twice, as {other} and as {name}."
-                yield Slip(sheet.at(*path, name), problem, "Keep one.", (sheet.at(*path, other),), name)
+                place, end = (Place(sheet.recipe.file, block.lines[each]) for each in (name, other))
+                yield Slip(
+                    place, f"{role} sets one flag twice, as {other} and as {name}.", "Keep one.", (end,), name
+                )
 
 
 @on_recipe("conflict", "warning")
 def roles_must_agree(sheet: Sheet) -> Slips:
-    for names in _SAME_IN_BOTH if sheet.recipe.disaggregated else ():
+    in_decode = sheet.flag_names.get("decode", ())
+    for names in (names for names in _SAME_IN_BOTH if names[0] in in_decode):
         prefill, decode = (sheet.recipe.flag(role, *names) for role in ("prefill", "decode"))
         if prefill and decode and prefill.token != decode.token:
             problem = f"{decode.path[-1]} is {decode.text} in decode, but {prefill.text} in prefill."
@@ -131,13 +141,13 @@ def deepep_variable_without_deepep(sheet: Sheet) -> Slips:
 def block_for_no_worker(sheet: Sheet) -> Slips:
     recipe = sheet.recipe
     for name, block in mapping(recipe.get("backend")).items():
-        if re.fullmatch("(sglang|vllm|trtllm)_config", name) and block and name != f"{recipe.engine}_config":
+        if name in _ENGINE_BLOCKS and block and name != f"{recipe.engine}_config":
             problem, ends = (
                 f"{name} is not read: the engine is {recipe.engine}.",
                 (sheet.at("backend", "type"),),
             )
             yield Slip(sheet.at("backend", name), problem, "Correct backend.type, or rename it.", ends, name)
-    for role in {"prefill", "decode", "aggregated"} - set(recipe.roles) if recipe.roles else ():
+    for role in (role for role in ROLES if recipe.roles and role not in recipe.roles):
         for path in (recipe.flag_key(role), ("backend", f"{role}_environment")):
             if recipe.get(*path):
                 problem, ends = (
@@ -169,6 +179,8 @@ def identity_names_another_image(sheet: Sheet) -> Slips:
 
 @on_recipe("stale-identity", "hint")
 def identity_names_another_version(sheet: Sheet) -> Slips:
+    if not sheet.recipe.get("identity", "frameworks"):
+        return
     release = _RELEASE.search(sheet.text("model", "container"))
     installed = [("dynamo", ("dynamo", name), sheet.text("dynamo", name)) for name in ("wheel", "version")]
     if release and sheet.text("model", "container").startswith(("vllm/", "lmsysorg/")):
@@ -183,9 +195,7 @@ def identity_names_another_version(sheet: Sheet) -> Slips:
 @on_recipe("no-effect", "warning")
 def flag_of_another_engine(sheet: Sheet) -> Slips:
     engine = sheet.recipe.engine or ""
-    for role in sheet.recipe.roles if engine in ENGINES else ():
-        for names in _EQUIVALENTS:
-            own = names[ENGINES.index(engine)]
-            for setting in filter(None, (sheet.recipe.flag(role, name) for name in names if name != own)):
-                problem = f"{setting.path[-1]} is another engine's flag; {engine} does not know it."
-                yield Slip(sheet.of(setting), problem, f"Use {own}.", topic=own)
+    for _, setting in sheet.flags(_FOREIGN.get(engine, {}).keys()):
+        problem = f"{setting.path[-1]} is another engine's flag; {engine} does not know it."
+        own = _FOREIGN[engine][canonical(setting.path[-1])]
+        yield Slip(sheet.of(setting), problem, f"Use {own}.", topic=own)

@@ -11,7 +11,7 @@ from tui.checks.subjects import Item, Pair, Sheet
 from tui.text import count
 
 _AGREE = "Make them agree."
-_WORKER_FIELDS = ("tp", "ep", "pp", "pcp-size")
+_WORKER_FIELDS = ("num-worker", "tp", "ep", "pp", "pcp-size")
 # What the harness exports, and the field that it comes from.
 HARNESS = {
     "MODEL": "model",
@@ -111,23 +111,24 @@ def workers_and_gpus(pair: Pair) -> Slips:
     item, sheet = pair
     for workers in sheet.recipe.topology.roles if _same_mode(item, sheet) else ():
         role = _master_role(workers)
-        number, block = item.row[role]["num-worker"], item.row[role]
-        tp, ep, pp, pcp = (block.get(field, 1) for field in _WORKER_FIELDS)
+        number, tp, ep, pp, pcp = (item.row[role].get(field, 1) for field in _WORKER_FIELDS)
         # Masters write vLLM's data-parallel ranks into tp, into ep alone, or as workers.
-        totals = {number * tp * pp * pcp, number * ep * pp, number * tp * pp * pcp * workers.dp}
-        if not workers.gpus or not workers.workers:
-            continue
-        ends = (
-            item.at(role, "num-worker"),
-            item.at(role, "tp"),
-            *(sheet.at_resource(workers.role, what) for what in ("workers", "gpus")),
+        same_gpus = workers.gpus in (
+            number * tp * pp * pcp,
+            number * ep * pp,
+            number * tp * pp * pcp * workers.dp,
         )
-        same_number = number in (workers.workers, workers.workers * workers.dp)
-        if workers.gpus not in totals or not same_number:
+        same_number = number in (workers.workers, (workers.workers or 0) * workers.dp)
+        if workers.workers and workers.gpus_each and not (same_gpus and same_number):
             master = f"{count(number, 'worker')} with tp {tp}"
-            recipe = f"{count(workers.workers, 'worker')} of {count(workers.gpus // workers.workers, 'GPU')}"
-            slip = _differs(ends[same_number], workers.role.capitalize(), master, recipe, *ends)
-            yield slip._replace(topic="workers", severity="warning" if workers.gpus in totals else None)
+            recipe = f"{count(workers.workers, 'worker')} of {count(workers.gpus_each, 'GPU')}"
+            place = item.at(role, "tp" if same_number else "num-worker")
+            ends = (
+                item.at(role, "tp"),
+                *(sheet.at_resource(workers.role, what) for what in ("workers", "gpus")),
+            )
+            slip = _differs(place, workers.role.capitalize(), master, recipe, *ends)
+            yield slip._replace(topic="workers", severity="warning" if same_gpus else None)
 
 
 @on_pair("topology", "warning")

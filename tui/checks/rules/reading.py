@@ -137,7 +137,7 @@ def comment_names_no_rule(checkout: Checkout) -> Slips:
     catalog, known = checkout.catalog, rule_names()
     files = [master.file for master in catalog.masters] + [file.file for file in catalog.recipe_files]
     for file in files:
-        if "sweeptop" not in (catalog.text(file) or "").lower():
+        if "sweeptop" not in (catalog.text(file) or ""):
             continue
         for number, line in enumerate(checkout.lines(file), 1):
             for name in sorted(set(named_rules(line) or ()) - known):

@@ -1,11 +1,8 @@
 """A recipe's file name, folders and `name` against its content."""
 
-import posixpath
-from collections.abc import Iterator
-
 from tui.catalog.topology import Workers
 from tui.checks.finding import Place
-from tui.checks.names import Claims, Layout, claims, path_claims
+from tui.checks.names import Claims, Layout, claims
 from tui.checks.rule import Slip, Slips, listed, on_recipe
 from tui.checks.subjects import Sheet
 
@@ -22,15 +19,12 @@ _DRAFT_FLAGS = (
 )
 
 
-def _names(sheet: Sheet, aspect: str) -> Iterator[tuple[str, Claims]]:
-    """The path, and `name` too where it says something else about this aspect."""
-    recipe = sheet.recipe
-    # The file of several variants may be named for the first, or for none.
-    path = posixpath.dirname(recipe.file) + "/" if recipe.selector else recipe.file
-    by_path, by_name = path_claims(path.rpartition("recipes/")[2]), claims(sheet.text("name"))
-    yield "its path", by_path
-    if getattr(by_name, aspect) != getattr(by_path, aspect):
-        yield "its name", by_name
+def _names(sheet: Sheet, aspect: str) -> list[tuple[str, Claims]]:
+    """Those that speak of this aspect: the path, and `name` too where it says something else."""
+    by_path, by_name = sheet.names
+    in_path, in_name = getattr(by_path, aspect), getattr(by_name, aspect)
+    names = [] if in_path in (None, (), {}) else [("its path", by_path)]
+    return names if in_name in (None, (), {}, in_path) else [*names, ("its name", by_name)]
 
 
 def _contradicts(sheet: Sheet, source: str, says: object, has: str, place: Place, topic: str) -> Slip:
@@ -59,34 +53,32 @@ def lengths(sheet: Sheet) -> Slips:
 @on_recipe("name", "hint")
 def hardware_precision_and_engine(sheet: Sheet) -> Slips:
     for aspect, path in _WORDS.items():
-        has = getattr(claims(sheet.text(*path)), aspect)
         for source, said in _names(sheet, aspect):
-            if has and (says := getattr(said, aspect)) and says != has:
+            says, has = getattr(said, aspect), getattr(claims(sheet.text(*path)), aspect)
+            if has and says != has:
                 yield _contradicts(sheet, source, says, f"{'.'.join(path)} {has}", sheet.at(*path), aspect)
 
 
 @on_recipe("name", "hint")
 def concurrency(sheet: Sheet) -> Slips:
-    runs, place = sheet.recipe.concurrencies, sheet.at("benchmark", "concurrencies")
-    workers = sheet.recipe.topology.role(sheet.recipe.generating_role)
-    # Some families name the concurrency of one worker.
-    meant = {*runs, *(conc / workers.workers for conc in runs if workers and workers.workers)}
-    for source, said in _names(sheet, "concs"):
-        if runs and said.concs and not meant & set(said.concs):
-            yield _contradicts(
-                sheet, source, listed(said.concs), f"concurrency {listed(runs)}", place, "conc"
-            )
+    runs = sheet.recipe.concurrencies
+    for source, said in _names(sheet, "concs") if runs else ():
+        generating = sheet.recipe.topology.role(sheet.recipe.generating_role)
+        workers = (generating and generating.workers) or 1  # some families name the concurrency of one
+        if not any(conc in runs or conc * workers in runs for conc in said.concs):
+            place, has = sheet.at("benchmark", "concurrencies"), f"concurrency {listed(runs)}"
+            yield _contradicts(sheet, source, listed(said.concs), has, place, "conc")
 
 
 @on_recipe("name", "hint")
 def workers(sheet: Sheet) -> Slips:
     roles = sheet.recipe.topology.roles
     for source, said in _names(sheet, "workers") if roles and all(w.workers for w in roles) else ():
-        has = " and ".join(f"{w.workers} {w.role}" for w in roles) + " workers"
         # Some families count nodes.
         counts = (tuple(w.workers for w in roles), tuple(w.nodes for w in roles))
         if said.workers and said.workers not in counts:
             wrong = roles[0] if said.workers[0] != roles[0].workers else roles[-1]
+            has = " and ".join(f"{w.workers} {w.role}" for w in roles) + " workers"
             says = "{}P{}D".format(*said.workers)
             yield _contradicts(sheet, source, says, has, sheet.at_resource(wrong.role, "workers"), "workers")
 
@@ -120,10 +112,10 @@ def speculation(sheet: Sheet) -> Slips:
 
 @on_recipe("name", "hint")
 def draft_tokens(sheet: Sheet) -> Slips:
-    recipe = sheet.recipe
-    draft = next(filter(None, (recipe.flag(recipe.generating_role, *names) for names in _DRAFT_FLAGS)), None)
+    role = sheet.recipe.generating_role
     for source, said in _names(sheet, "draft_tokens"):
-        if draft and said.draft_tokens and draft.token != str(said.draft_tokens):
+        draft = next(filter(None, (sheet.recipe.flag(role, *names) for names in _DRAFT_FLAGS)), None)
+        if draft and draft.token != str(said.draft_tokens):
             says, has = f"mtp{said.draft_tokens}", f"{draft.text} draft tokens"
             yield _contradicts(sheet, source, says, has, sheet.of(draft), "draft")
 

@@ -1,13 +1,14 @@
 """A recipe against what srtctl reads. Its versions differ, so an unknown name is never an error."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from tui.catalog.values import concurrencies, integer, mapping
+from tui.catalog.values import canonical, concurrencies, integer
 from tui.checks.rule import Slip, Slips, on_recipe
 from tui.checks.subjects import Sheet
 from tui.text import did_you_mean
+from tui.yamlfile import Map
 
 _COUNTS = (
     "gpus_per_node prefill_nodes decode_nodes agg_nodes prefill_workers decode_workers agg_workers "
@@ -45,7 +46,7 @@ _SECTIONS = {
     "container_image aiperf_package aiperf_args export_node_metrics slow_down_sleep_time "
     "slow_down_wait_time tokenizer_mode aiperf_server_metrics",
 }
-_KNOWN = {path: names.split() for path, names in _SECTIONS.items()}
+_KNOWN = {path: set(names.split()) for path, names in _SECTIONS.items()}
 _REQUIRED = ("name", "model.path", "model.container", "model.precision", "resources.gpu_type")
 _REQUIRED_BY = {
     "sa-bench": ("benchmark.isl", "benchmark.osl", "benchmark.concurrencies"),
@@ -73,33 +74,35 @@ _TYPES: dict[tuple[str, ...], _Type] = {
     ("benchmark", "osl"): _COUNT,
     ("benchmark", "concurrencies"): _CONCS,
 }
-_WHOLE_FLAGS = (
-    "tp",
-    "dp",
-    "ep",
-    "pp",
-    "moe-expert-parallel-size",
-    "max-running-requests",
-    "max-num-seqs",
-    "max-batch-size",
-)
+_TYPES_IN = {at: {path[-1]: type_ for path, type_ in _TYPES.items() if path[:-1] == at} for at in _SECTIONS}
+_INNER = {at: [path[-1] for path in _SECTIONS if path and path[:-1] == at] for at in _SECTIONS}
+_WHOLE_FLAGS = {*map(canonical, ("tp", "dp", "ep", "pp", "moe-expert-parallel-size"))}
+_WHOLE_FLAGS |= {"max-running-requests", "max-num-seqs", "max-batch-size"}
+
+
+def _sections(sheet: Sheet) -> Iterator[tuple[tuple[str, ...], Map]]:
+    pending: list[tuple[tuple[str, ...], Map]] = [((), sheet.recipe.value)]
+    for path, section in pending:
+        yield path, section
+        inner = (((*path, name), section[name]) for name in _INNER[path] if name in section)
+        pending += [(below, value) for below, value in inner if isinstance(value, Map)]
 
 
 @on_recipe("recipe-schema", "error")
 def value_has_the_wrong_type(sheet: Sheet) -> Slips:
-    for path, (wanted, fits) in _TYPES.items():
-        if (value := sheet.recipe.get(*path)) is not None and not fits(value):
-            name = ".".join(path)
-            yield Slip(sheet.at(*path), f"{name} must be {wanted}.", "Correct it.", topic=name)
+    for path, section in _sections(sheet):
+        for name, (wanted, fits) in _TYPES_IN[path].items():
+            if (value := section.get(name)) is not None and not fits(value):
+                spelt = ".".join((*path, name))
+                yield Slip(sheet.at(*path, name), f"{spelt} must be {wanted}.", "Correct it.", topic=spelt)
 
 
 @on_recipe("recipe-schema", "error")
 def size_is_no_number(sheet: Sheet) -> Slips:
-    for role in sheet.recipe.roles:
-        for setting in filter(None, (sheet.recipe.flag(role, name) for name in _WHOLE_FLAGS)):
-            if setting.value is not None and (integer(setting.value) or 0) < 1:
-                problem = f"{role} {setting.path[-1]} is {setting.text}."
-                yield Slip(sheet.of(setting), problem, "Give a whole number above 0.", topic=setting.path[-1])
+    for role, setting in sheet.flags(_WHOLE_FLAGS):
+        if setting.value is not None and (integer(setting.value) or 0) < 1:
+            problem = f"{role} {setting.path[-1]} is {setting.text}."
+            yield Slip(sheet.of(setting), problem, "Give a whole number above 0.", topic=setting.path[-1])
 
 
 @on_recipe("recipe-schema", "warning")
@@ -120,27 +123,30 @@ def concurrency_is_a_bare_number(sheet: Sheet) -> Slips:
 
 @on_recipe("recipe-schema", "error")
 def json_does_not_parse(sheet: Sheet) -> Slips:
-    for role in sheet.recipe.roles:
-        path = sheet.recipe.flag_key(role)
-        for name, value in mapping(sheet.recipe.get(*path)).items():
-            if isinstance(value, str) and value.lstrip().startswith(('{"', '{ "')):
-                try:
-                    json.loads(value)
-                except (ValueError, RecursionError) as error:
-                    problem = f"{role} {name} is not valid JSON: {getattr(error, 'msg', 'too large')}."
-                    yield Slip(sheet.at(*path, name), problem, "Correct it.", topic=name)
+    """What parses has become nested settings; a flag that is still text has not."""
+    for role, names in sheet.flag_names.items():
+        for setting in filter(
+            None, (sheet.recipe.flag(role, name) for name in names if name.endswith("config"))
+        ):
+            try:
+                if isinstance(setting.value, str) and setting.value.lstrip().startswith(('{"', '{ "')):
+                    json.loads(setting.value)
+            except (ValueError, RecursionError) as error:
+                name = setting.path[-1]
+                problem = f"{role} {name} is not valid JSON: {getattr(error, 'msg', 'too large')}."
+                yield Slip(sheet.of(setting), problem, "Correct it.", topic=name)
 
 
 @on_recipe("unknown-key", "warning", everywhere=True)
 def key_that_srtctl_does_not_know(sheet: Sheet) -> Slips:
-    for path, known in _KNOWN.items():
-        if path[:1] == ("backend",) and sheet.text("backend", "type") == "mocker":
+    for path, section in _sections(sheet):
+        if path == ("backend",) and section.get("type") == "mocker":  # a stand-in, with keys of its own
             continue
-        for name in (name for name in mapping(sheet.recipe.get(*path)) if name not in known):
+        for name in sorted(section.keys() - _KNOWN[path]):
             home = next(
                 (".".join(p) or "the top level" for p, names in _KNOWN.items() if name in names), None
             )
-            hint = f" It belongs under {home}." if home else did_you_mean(name, known)
+            hint = f" It belongs under {home}." if home else did_you_mean(name, _KNOWN[path])
             spelt = ".".join((*path, name))
             problem = f"srtctl does not know {spelt}, and refuses recipes with unknown keys.{hint}"
             advice = "Correct it, unless your version of srtctl has it."

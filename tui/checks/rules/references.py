@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tui.catalog.recipe import split_selector
 from tui.catalog.reference import Status
 from tui.checks.finding import Place
-from tui.checks.names import Claims, path_claims
+from tui.checks.names import Claims, claims
 from tui.checks.rule import Slip, Slips, listed, on_entry, on_written_entry
 from tui.checks.subjects import Checkout, Item
 
@@ -131,7 +131,7 @@ def _said(item: Item) -> Claims | None:
     reference = item.reference
     if not item.config.multinode or not reference or reference.recipes:
         return None
-    return path_claims(split_selector(reference.written or "")[0])
+    return claims(split_selector(reference.written or "")[0])
 
 
 def _against_path(item: Item, place: Place, has: str, says: object, topic: str) -> Slip:
@@ -143,7 +143,7 @@ def _against_path(item: Item, place: Place, has: str, says: object, topic: str) 
 def path_against_key(item: Item) -> Slips:
     if said := _said(item):
         config = item.config
-        precision = path_claims(config.field("precision")).precision
+        precision = claims(config.field("precision")).precision
         for field, says, has in (
             ("runner", said.gpu, config.gpu),
             ("precision", said.precision, precision),

@@ -11,7 +11,7 @@ from tui.text import count
 # Shares of the concurrency that the workers admit. Down to a half, queueing is common and meant.
 _STARVED, _QUEUEING = 0.25, 0.5
 _TEMPLATE_TOKENS = 4
-_CONTEXT_FLAGS = ("context-length", "max-model-len", "max-seq-len")
+_CONTEXT_FLAGS = {"context-length", "max-model-len", "max-seq-len"}
 _FRACTIONS = (
     ("mem-fraction-static",),
     ("gpu-memory-utilization",),
@@ -60,35 +60,19 @@ def capacity_below_the_masters_concurrency(pair: Pair) -> Slips:
 
 @on_recipe("context-length", "error")
 def context_below_request(sheet: Sheet) -> Slips:
-    recipe = sheet.recipe
-    isl, osl = recipe.lengths
-    for role in recipe.roles if isl and osl else ():
-        needed = (isl or 0) + (0 if role == "prefill" else osl or 0)
-        for limit in filter(None, (recipe.flag(role, name) for name in _CONTEXT_FLAGS)):
-            if 0 < (integer(limit.value) or 0) < needed:
-                problem = (
-                    f"{role} {limit.path[-1]} is {limit.text}, but a request takes up to {needed} tokens."
-                )
-                yield Slip(
-                    sheet.of(limit), problem, f"Raise it above {needed}.", (sheet.at("benchmark", "isl"),)
-                )
-
-
-@on_recipe("context-length", "hint")
-def no_room_for_the_chat_template(sheet: Sheet) -> Slips:
-    recipe = sheet.recipe
-    isl, osl = recipe.lengths
-    for limit in filter(None, (recipe.flag(recipe.generating_role, name) for name in _CONTEXT_FLAGS)):
-        spare = (integer(limit.value) or 0) - (isl or 0) - (osl or 0)
-        if (
-            isl
-            and osl
-            and 0 <= spare < _TEMPLATE_TOKENS
-            and boolean(recipe.get("benchmark", "use_chat_template"))
-        ):
-            problem = f"{limit.path[-1]} {limit.text} leaves {count(spare, 'token')} for the chat template."
+    isl, osl = (length or 0 for length in sheet.recipe.lengths)
+    for role, limit in sheet.flags(_CONTEXT_FLAGS) if isl and osl else ():
+        needed = isl if role == "prefill" else isl + osl
+        spare = (integer(limit.value) or 0) - needed
+        if -needed < spare < 0:
+            problem = f"{role} {limit.path[-1]} is {limit.text}, but a request takes up to {needed} tokens."
+            yield Slip(sheet.of(limit), problem, f"Raise it above {needed}.", (sheet.at("benchmark", "isl"),))
+        elif 0 <= spare < _TEMPLATE_TOKENS and boolean(sheet.recipe.get("benchmark", "use_chat_template")):
+            problem = (
+                f"{role} {limit.path[-1]} {limit.text} leaves {count(spare, 'token')} for the chat template."
+            )
             ends = (sheet.at("benchmark", "use_chat_template"),)
-            yield Slip(sheet.of(limit), problem, f"Raise it to {isl + osl + 256}.", ends, "template")
+            yield Slip(sheet.of(limit), problem, f"Raise it to {needed + 256}.", ends, "template", "hint")
 
 
 @on_recipe("context-length", "warning")
@@ -139,9 +123,9 @@ def sizes_do_not_divide(sheet: Sheet) -> Slips:
     for role in recipe.roles:
         names = ["dcp-size"] if recipe.engine == "vllm" else ["ep", "moe-expert-parallel-size"]
         names += ["dp"] * (recipe.engine == "sglang" and recipe.dp_attention(role))
-        for name in names:
-            tp, setting, size = recipe.size(role, "tp"), recipe.flag(role, name), recipe.size(role, name)
-            if tp and setting and size and tp % size:
+        tp = recipe.size(role, "tp")
+        for setting in filter(None, (recipe.flag(role, name) for name in names)):
+            if tp and (size := integer(setting.value)) and tp % size:
                 problem = f"{role} {setting.path[-1]} {size} does not divide the tensor parallel size {tp}."
                 yield Slip(sheet.at_flag(role, "tp"), problem, "Correct one of them.", (sheet.of(setting),))
 
@@ -150,26 +134,21 @@ def sizes_do_not_divide(sheet: Sheet) -> Slips:
 def workers_against_nodes(sheet: Sheet) -> Slips:
     recipe = sheet.recipe
     roles, per_node = recipe.topology.roles, recipe.gpus_per_node
-    if not per_node or per_node < 0 or any(w.nodes is None or not w.gpus for w in roles):
+    if not per_node or per_node < 0 or not roles or any(w.nodes is None or not w.gpus for w in roles):
         return
-    shared = boolean(recipe.get("backend", "allow_prefill_decode_colocation")) or any(
-        w.nodes == 0 for w in roles
-    )
+    shared = boolean(recipe.get("backend", "allow_prefill_decode_colocation")) or roles[-1].nodes == 0
     for group in [roles] if shared else [(workers,) for workers in roles]:
-        needed, nodes = sum(w.gpus or 0 for w in group), sum(w.nodes or 0 for w in group)
-        role = group[0].role
-        who = " and ".join(w.role for w in group)
-        problem = f"The {who} workers take {needed} GPUs, and their nodes have {nodes * per_node}."
-        ends = tuple(sheet.at_resource(w.role, what) for w in group for what in ("nodes", "workers", "gpus"))
-        ends += (sheet.at("resources", "gpus_per_node"),)
-        if needed > nodes * per_node:
-            yield Slip(sheet.at_resource(role, "nodes"), problem, "Add nodes, or use fewer GPUs.", ends)
-        elif (
-            needed <= (nodes - 1) * per_node and not shared and not recipe.get("resources", "spread_workers")
-        ):
-            yield Slip(
-                sheet.at_resource(role, "nodes"), problem, "Give up the idle nodes.", ends, severity="hint"
+        needed, given = sum(w.gpus or 0 for w in group), sum(w.nodes or 0 for w in group) * per_node
+        is_idle = needed <= given - per_node and not shared and not recipe.get("resources", "spread_workers")
+        if needed > given or is_idle:
+            who = " and ".join(w.role for w in group)
+            problem = f"The {who} workers take {needed} GPUs, and their nodes have {given}."
+            advice = "Give up the idle nodes." if is_idle else "Add nodes, or use fewer GPUs."
+            place, *ends = (
+                sheet.at_resource(w.role, what) for w in group for what in ("nodes", "workers", "gpus")
             )
+            ends.append(sheet.at("resources", "gpus_per_node"))
+            yield Slip(place, problem, advice, tuple(ends), severity="hint" if is_idle else None)
 
 
 @on_recipe("nodes", "warning")
