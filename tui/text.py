@@ -68,6 +68,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def figure(value: float | None) -> str:
+    """A measured value in about four digits, or nothing."""
+    return "" if value is None else f"{value:,.{0 if value >= 1000 else 1 if value >= 10 else 2}f}"
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence to append to an error, or nothing when no choice is close."""
     from difflib import get_close_matches

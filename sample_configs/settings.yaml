@@ -1,0 +1,8 @@
+# The demo's settings. settings.example.yaml shows real clusters.
+repo: checkout
+clusters:
+  demo:
+    scheduler: none
+    poll-seconds: 1
+    note: "Demo: no GPU is used, and every number is simulated"
+    launch: {method: script, script: play_benchmark.py}

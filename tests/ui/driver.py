@@ -1,0 +1,66 @@
+"""Drives the real app with Textual's Pilot, and reads the screen as a person would."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+
+from tests.support import ROOT
+from tui.catalog.catalog import Catalog
+from tui.settings import Settings
+from tui.ui.app import SweeptopApp
+
+SAMPLES = ROOT / "sample_configs" / "checkout"
+
+
+class Terminal:
+    def __init__(self, pilot):
+        self.pilot = pilot
+        self.app = pilot.app
+
+    @property
+    def lines(self):
+        return [strip.text for strip in self.app.screen._compositor.render_strips()]
+
+    @property
+    def text(self):
+        return "\n".join(self.lines)
+
+    @property
+    def cursor_lines(self):
+        return "\n".join(line for line in self.lines if "▶" in line)
+
+    async def press(self, *keys):
+        await self.pilot.press(*keys)
+
+    async def type(self, text):
+        await self.pilot.press(*text)
+
+    async def until(self, condition, what="the condition", seconds=60):
+        deadline = time.monotonic() + seconds
+        while not (value := condition()):
+            assert time.monotonic() < deadline, f"gave up waiting for {what}:\n{self.text}"
+            await asyncio.sleep(0.03)
+        return value
+
+    async def sees(self, *texts):
+        await self.until(lambda: all(text in self.text for text in texts), repr(texts))
+
+    async def sees_no(self, text):
+        await self.until(lambda: text not in self.text, f"{text!r} to go")
+
+    async def is_on(self, text):
+        await self.until(lambda: text in self.cursor_lines, f"the cursor on {text!r}")
+
+    async def settles(self):
+        await self.until(lambda: not self.app.background.busy and self.app.following.board, "background work")
+        await self.pilot.pause()
+
+
+@asynccontextmanager
+async def terminal(settings=None, checkout=SAMPLES, *, size=(80, 24), page="configs"):
+    settings = settings or Settings()
+    app = SweeptopApp(settings, Catalog.open(checkout, settings.srt_slurm), page=page)
+    async with app.run_test(size=size, notifications=True) as pilot:
+        opened = Terminal(pilot)
+        await opened.settles()
+        yield opened

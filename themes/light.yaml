@@ -1,0 +1,13 @@
+dark: false
+background: "#fcfcfa"
+foreground: "#20252d"
+surface: "#eef0f2"
+cursor: "#dbe6f6"
+border: "#b4bcc8"
+muted: "#565f6c"
+accent: "#1656b8"
+passed: "#166a34"
+running: "#04657c"
+warning: "#7f5300"
+failed: "#b3202b"
+literal: "#7035b5"

@@ -1,0 +1,71 @@
+"""`sweeptop [DIR]` and `sweeptop demo`: the commands that open the UI."""
+
+import gc
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from tui.cli.common import Options, shared_options
+from tui.errors import SweeptopError
+
+if TYPE_CHECKING:
+    from tui.catalog.catalog import Catalog
+    from tui.settings import Settings
+
+
+@click.command()
+@click.argument(
+    "directory", metavar="[DIR]", required=False, type=click.Path(path_type=Path, file_okay=False)
+)
+@shared_options
+def browse(options: Options, directory: Path | None) -> None:
+    """Open the UI on a checkout. The command's name can be left out."""
+    gc.disable()  # until the first paint: starting makes no garbage worth looking for
+    from tui.catalog.catalog import Catalog
+
+    options = replace(options, repo_option=directory or options.repo_option)
+    settings = options.settings
+    catalog: Catalog | SweeptopError
+    try:
+        catalog = Catalog.open(options.repo, settings.srt_slurm)
+    except SweeptopError as error:
+        # Someone who names no checkout may only want to watch their jobs.
+        if options.repo_option or settings.repo or not settings.clusters:
+            raise
+        catalog = error
+    _need_terminal(options)
+    _open(settings, catalog, page="runs" if isinstance(catalog, SweeptopError) else "configs")
+
+
+@click.command()
+@click.option("--fresh", is_flag=True, help="Forget earlier demo runs and edits, and start over.")
+@shared_options
+def demo(options: Options, fresh: bool) -> None:
+    """Open the UI on a sample checkout, and launch a simulated sweep on this machine."""
+    from tui.cli.demo import prepare_demo
+
+    _need_terminal(options)
+    settings, catalog, welcome = prepare_demo(fresh=fresh, read_only=options.read_only)
+    _open(settings, catalog, page="runs", welcome=welcome)
+
+
+def _need_terminal(options: Options) -> None:
+    if options.as_json or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise SweeptopError("The UI needs a terminal. For scripts, see the commands in `sweeptop --help`.")
+
+
+def _open(settings: "Settings", catalog: "Catalog | SweeptopError", *, page: str, welcome: str = "") -> None:
+    os.environ.setdefault("TEXTUAL_FPS", "120")  # a key's paint waits for the next frame
+    from tui.ui.app import SweeptopApp
+
+    if settings.signatures:
+        from tui.diagnosis.signatures import load_signatures
+
+        load_signatures(settings.signatures)  # a fault in them is told before the screen is taken
+    app = SweeptopApp(settings, catalog, page=page, welcome=welcome)
+    app.run()
+    raise SystemExit(app.return_code)

@@ -1,0 +1,71 @@
+"""Slow work off the UI thread."""
+
+import asyncio
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from typing import TypeVar
+
+from textual.app import App
+
+from tui.errors import SweeptopError
+
+T = TypeVar("T")
+
+
+class Background:
+    """Daemon threads, unlike Textual's workers, so that quitting never waits for a hung cluster."""
+
+    def __init__(self, app: App[None]) -> None:
+        self._app = app
+        self._lanes: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        self.busy = 0
+
+    def on_ui(self, callback: Callable[[], object], *, after: float = 0) -> None:
+        """From any thread, without waiting."""
+        with suppress(RuntimeError):  # the app has ended
+            if after:
+                self._app.call_later(
+                    lambda: asyncio.get_running_loop().call_later(after, self.on_ui, callback)
+                )
+            else:
+                self._app.call_later(callback)
+
+    def submit(
+        self,
+        work: Callable[[], T],
+        then: Callable[[T], object],
+        failed: Callable[[SweeptopError], object],
+        *,
+        wanted: Callable[[], bool] = lambda: True,
+        lane: str | None = None,
+    ) -> None:
+        """Work in one lane runs in turn, and is skipped if it is no longer wanted when its turn comes."""
+        turn = self._lanes[lane] if lane else nullcontext()
+
+        def deliver(outcome: Callable[[], object]) -> object:
+            self.busy -= 1
+            return outcome() if wanted() else None
+
+        def attempt() -> Callable[[], object]:
+            try:
+                with turn:
+                    if lane and not wanted():
+                        return lambda: None
+                    result = work()
+            except SweeptopError as error:
+                problem = error
+            except Exception as error:  # one bad pane must not end a day's watching
+                self._app.log.error(error)
+                problem = SweeptopError(f"Unexpected fault in sweeptop, please report it: {error!r}")
+            else:
+                return lambda: then(result)
+            return lambda: failed(problem)
+
+        def run() -> None:
+            outcome = attempt()
+            self.on_ui(lambda: deliver(outcome))
+
+        self.busy += 1
+        threading.Thread(target=run, daemon=True).start()

@@ -1,0 +1,116 @@
+"""The checkout as the UI holds it: a catalog at once, all that takes longer when it is ready."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from tui.catalog.catalog import Catalog
+from tui.catalog.files import is_yaml
+from tui.catalog.legacy import Submission
+from tui.catalog.master import ConfigKey
+from tui.catalog.recipe import Recipe
+from tui.errors import FileError, SweeptopError
+
+if TYPE_CHECKING:
+    from tui.checks.finding import Finding
+    from tui.ui.app import SweeptopApp
+
+_WATCHED = ("configs", ".github/configs", "benchmarks", "recipes", "runners")
+
+
+class Survey(NamedTuple):
+    """What can only be known by reading every file."""
+
+    unused: Sequence[Recipe] = ()
+    deprecated: Sequence[ConfigKey] = ()
+    problems: Sequence[FileError] = ()
+    submissions: Sequence[Submission] = ()
+
+
+class Findings:
+    def __init__(self, findings: "Sequence[Finding]" = ()) -> None:
+        self.all = findings
+        self._places: defaultdict[Hashable, list[int]] = defaultdict(list)
+        for index, finding in enumerate(findings):
+            for subject in (*finding.keys, *finding.jobs, *finding.recipes):
+                self._places[subject].append(index)
+
+    def about(self, subjects: Iterable[Hashable]) -> "list[Finding]":
+        """Of names of keys and recipes, and `(key, job index)` pairs. The gravest first."""
+        indexes = {index for subject in subjects for index in self._places.get(subject, ())}
+        return [self.all[index] for index in sorted(indexes)]
+
+
+class Checkout:
+    def __init__(self, app: "SweeptopApp", catalog: Catalog | SweeptopError) -> None:
+        self._app = app
+        self.catalog = catalog if isinstance(catalog, Catalog) else None
+        self.missing = "" if self.catalog else str(catalog)
+        self.survey = Survey(problems=self.catalog.master_problems if self.catalog else ())
+        self.findings = Findings()
+        self.progress = "reading recipes…" if self.catalog else ""
+        self.on_change: Callable[[], object] = lambda: None
+        self._saved: set[Path] = set()
+        self._turn = 0
+        self.started = False
+
+    def start(self) -> None:
+        if self.catalog is None:
+            return
+        root = self.catalog.root
+        if self.catalog.config_directory or (root / "recipes").is_dir():
+            self._app.watcher.watch([root / name for name in _WATCHED], self._files_saved)
+            self._app.watcher.watch([root], self._files_saved, below=False)
+        else:
+            self._app.watcher.watch([root], self._files_saved)
+        self.started = True
+        self.on_change()
+        self.reload(())
+
+    def _files_saved(self, paths: set[Path]) -> None:
+        if read := [path for path in paths if is_yaml(path.name) or path.suffix == ".sh" or path.is_dir()]:
+            self.reload(read)
+
+    def reload(self, changed: Iterable[Path]) -> None:
+        """Reads the changed files again. What is on the screen stays until its successor is ready."""
+        if (old := self.catalog) is None:
+            return
+        self._saved.update(changed)
+        self._turn += 1
+        saved, turn, app = tuple(self._saved), self._turn, self._app
+
+        def read() -> tuple[Catalog, Survey]:
+            new = old.refreshed(saved) if saved else old
+            problems = [*new.master_problems, *new.recipe_problems]
+            return new, Survey(new.unused_recipes, new.deprecated_keys, problems, new.legacy_submissions)
+
+        def find(catalog: Catalog) -> Findings:
+            from tui.checks.run import check
+
+            return Findings(check(catalog, app.settings.checks))
+
+        def was_read(result: tuple[Catalog, Survey]) -> None:
+            catalog, self.survey = result
+            self.catalog = catalog
+            self._saved.clear()
+            self._report("checking…")
+            app.following.use_catalog(catalog)
+            app.background.submit(lambda: find(catalog), found, failed, wanted=is_latest, lane="checkout")
+
+        def found(findings: Findings) -> None:
+            self.findings = findings
+            self._report("")
+
+        def failed(error: SweeptopError) -> None:
+            self._report("not checked")
+            app.complain(error)
+
+        def is_latest() -> bool:
+            return turn == self._turn
+
+        app.background.submit(read, was_read, failed, wanted=is_latest, lane="checkout")
+
+    def _report(self, progress: str) -> None:
+        self.progress = progress
+        self.on_change()

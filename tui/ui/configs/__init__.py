@@ -1,0 +1,1 @@
+"""The Configs page: the tree, and what is shown beside it."""

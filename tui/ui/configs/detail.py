@@ -1,0 +1,154 @@
+"""Works out what to show beside the tree for one node. This reads files, so it runs off the UI thread."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from tui.catalog import diff as diffs
+from tui.catalog.catalog import Catalog
+from tui.catalog.legacy import Submission
+from tui.catalog.master import ConfigKey
+from tui.catalog.recipe import Recipe
+from tui.catalog.siblings import Scope, Subject
+from tui.checks.finding import Finding
+from tui.errors import FileError, SweeptopError
+from tui.ui.checkout import Findings
+from tui.ui.configs import overview
+from tui.ui.configs.against import Against
+from tui.ui.configs.diffview import diff_sheet
+from tui.ui.configs.history import History
+from tui.ui.configs.nodes import FINDINGS, Node, PointOf
+from tui.ui.configs.source import Remark, remarks_on, source_view
+from tui.ui.configs.spot import Spot
+from tui.ui.ink import joined, line
+from tui.ui.widgets.rows import Layout, Sheet, message
+
+
+class View(NamedTuple):
+    sheet: Callable[[int, int], Sheet]  # takes a width, and how far it is scrolled sideways
+    last_shift: int = 0
+    start: Hashable | None = None  # the row to start on
+    subject: Subject | None = None
+
+    @classmethod
+    def of(cls, layout: Layout) -> "View":
+        return cls(lambda width, _: layout(width))
+
+
+_SOURCE_SHIFTS = 100
+
+
+@dataclass
+class Detail:
+    catalog: Catalog
+    node: Node
+    findings: Findings
+    progress: str
+    history: History
+    against: Against
+    marked_points: Sequence[PointOf]
+    marked_recipes: Sequence[str]
+
+    def view(self, tab: str) -> View:
+        tabs = {
+            "Siblings": self._siblings,
+            "Findings": self._findings,
+            "Recipe": self._source,
+            "Source": self._source,
+        }
+        return tabs.get(tab, self._overview)()._replace(subject=self.subject)
+
+    @cached_property
+    def subject(self) -> Subject | None:
+        if self.node.job:
+            return self.catalog.reference(self.node.job).subject
+        return self.node.what if isinstance(self.node.what, Recipe) else None
+
+    @cached_property
+    def found(self) -> Sequence[Finding]:
+        return self.findings.all if self.node.id == FINDINGS else self.findings.about(self.node.subjects)
+
+    def _findings(self) -> View:
+        return View.of(
+            overview.findings_list(self.found, self.catalog, self.progress or "Nothing found here.")
+        )
+
+    def _overview(self) -> View:
+        node, what = self.node, self.node.what
+        if node.job:
+            return View.of(overview.job_overview(self.catalog, node.job, self.history))
+        if isinstance(what, Recipe):
+            concs = ", ".join(map(str, what.concurrencies)) or "comes from the master"
+            words = [*what.topology.words, f"Concurrency {concs}", what.name]
+            return View.of(overview.sentences(words, Spot(what.file, what.first_line)))
+        if isinstance(what, Submission):
+            return View.of(overview.sentences(what.words, Spot(what.file, what.line)))
+        first = node.children[0].job if node.children else None
+        key = what if isinstance(what, ConfigKey) else first and first.config
+        if key:
+            return View.of(overview.key_overview(self.catalog, key, list(node.walk()), self.history))
+        return View.of(overview.group_overview(node))
+
+    def _siblings(self) -> View:
+        job = self.node.job
+        if self.subject is None:
+            return self._overview()
+        above = []
+        if job:
+            concs = " ".join(map(str, self.catalog.points(job)))
+            above = [joined([(job.label, "bold"), self.catalog.topology(job).total, f"concurrency {concs}"])]
+        if ref := self.catalog.ref_of(self.subject.file):
+            above.append(line((f"Read from srt-slurm at {ref}", "literal")))
+        diff = self._diff(self.subject)
+        return View(lambda width, shift: diff_sheet(diff, width, shift, above), max(len(diff.columns) - 2, 0))
+
+    def _diff(self, subject: Subject) -> diffs.Diff:
+        catalog, against = self.catalog, self.against
+        remarks = [(f.line, f.message) for f in self.found if f.file == subject.file and f.severity != "hint"]
+        if against.ref:
+            return diffs.diff_ref(subject, catalog.at(against.ref, of=subject.file))
+        if against.roles:
+            if not isinstance(subject, Recipe):
+                raise SweeptopError("A script has no prefill and decode to compare.")
+            return diffs.diff_roles(subject)
+        if against.recipe:
+            return diffs.compare(subject, filter(None, [catalog.recipe(against.recipe)]), findings=remarks)
+        if against.marked:
+            of_jobs = (catalog.reference(job).subject for job, _ in self.marked_points)
+            others = filter(None, (*of_jobs, *map(catalog.recipe, self.marked_recipes)))
+            return diffs.compare(subject, others, "marked recipes", remarks)
+        return diffs.diff_siblings(catalog, subject, Scope[against.scope] if against.scope else None, remarks)
+
+    def _source(self) -> View:
+        what, job, subject = self.node.what, self.node.job, self.subject
+        if isinstance(what, ConfigKey):
+            return self._file(what.file, what.line, span=self._lines_of(what))
+        if isinstance(what, FileError):
+            return self._file(what.file, what.line, Remark(what.line, "error", what.problem))
+        if isinstance(what, Submission):
+            return self._file(what.file, what.line)
+        if subject:
+            return self._file(subject.file, subject.first_line if isinstance(subject, Recipe) else 1)
+        assert job, "only these have a source"
+        reference = self.catalog.reference(job)
+        if reference.file and isinstance(fault := self.catalog.recipe_file(reference.file), FileError):
+            return self._file(fault.file, fault.line, Remark(fault.line, "error", fault.problem))
+        return View.of(message(*filter(None, (reference.written, reference.note))))
+
+    def _lines_of(self, key: ConfigKey) -> range:
+        keys = self.catalog.deprecated_keys if key.deprecated else self.catalog.keys.values()
+        later = (other.line for other in keys if other.file == key.file and other.line > key.line)
+        return range(key.line, min(later, default=10**9))
+
+    def _file(self, file: str, start: int, *remarks: Remark, span: range | None = None) -> View:
+        text = self.catalog.text(file)
+        if text is None:
+            return View.of(message(*(remark.message for remark in remarks), f"{file} cannot be shown."))
+        subject, ref = self.subject, self.catalog.ref_of(file)
+        settings = {each.line: key for key, each in subject.settings.items()} if subject else None
+        variant = subject.selector if isinstance(subject, Recipe) else None
+        title = joined([file.rpartition("recipes/")[2], variant, ref and f"srt-slurm at {ref}"])
+        found = remarks_on(file, self.found)
+        sheet = source_view(file, text, title, [*remarks, *found], settings=settings, span=span)
+        return View(sheet, _SOURCE_SHIFTS, start)

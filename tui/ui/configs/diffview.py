@@ -1,0 +1,105 @@
+"""A diff as a table: the subject's column stays, and the siblings' scroll beside it."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from rich.cells import cell_len, chop_cells
+from rich.text import Text
+
+from tui.catalog.diff import ABSENT, Diff, clipped
+from tui.catalog.diff import Row as DiffRow
+from tui.ui.configs.spot import Spot
+from tui.ui.ink import Piece, fit, line, wrapped
+from tui.ui.widgets.rows import BLANK, Row, Sheet, paragraph
+
+_WIDEST_VALUE, _NARROWEST_VALUE = 40, 6
+_WIDEST_LABEL, _NARROWEST_LABEL = 48, 20
+_HEADER_LINES = 2
+
+
+def diff_sheet(diff: Diff, width: int, shift: int = 0, above: Sequence[Text] = ()) -> Sheet:
+    """`shift` siblings are scrolled out of view."""
+    shift = max(min(shift, len(diff.columns) - 2), 0)
+    order = [0, *range(1 + shift, len(diff.columns))]
+    label_width, widths = _share(diff, order, width)
+    hidden = len(order) - len(widths)
+    more = " ".join(filter(None, (f"← {shift}" * bool(shift), f"{hidden} more →" * bool(hidden))))
+    intro = [part for text in above for part in wrapped(text, width)]
+    intro += wrapped(line((diff.summary, "muted")), width)
+    if not diff.rows:
+        alone = len(diff.columns) == 1
+        nothing = "There is nothing to compare it with in this set." if alone else "No setting differs."
+        return Sheet([BLANK, *paragraph(nothing, width)], intro)
+
+    def across(label: Piece, cells: Sequence[Piece]) -> Text:
+        values = (
+            line(" ", fit(line(cell), size, right=True)) for cell, size in zip(cells, widths, strict=False)
+        )
+        return line(fit(line(label), label_width), *values)
+
+    def draw(row: DiffRow) -> Text:
+        cells = [row.cells[at] for at in order[: len(widths)]]
+        texts = [cell.text if cell else ABSENT for cell in cells]
+        first = "odd" if row.odd else "bold"
+        styles = [first, *("" if (cell.differs if cell else cells[0]) else "muted" for cell in cells[1:])]
+        values = [(clipped(texts, size)[at], styles[at]) for at, size in enumerate(widths)]
+        label = row.label if len(row.label) <= label_width - 2 else _elided(row.label, label_width - 2)
+        return across((f"! {label}", "odd") if row.odd else f"  {label}", values)
+
+    rows: list[Row] = []
+    section = None
+    for row, following in zip(diff.rows, [*diff.rows[1:], None], strict=True):
+        if row.section != section:
+            section = row.section
+            rows.append(Row(line((section or "top level", "heading"))))
+        rows.append(Row(partial(draw, row), row.key, Spot(diff.columns[0].file, row.line, row.key)))
+        if row.odd and not (following and following.why == row.why):
+            rows += paragraph((row.why, "warning"), width, "  ")
+
+    names = [_name_lines(diff.columns[at].short, size) for at, size in zip(order, widths, strict=False)]
+    depth = max(map(len, names))
+    padded = [[""] * (depth - len(name)) + name for name in names]
+    header = [
+        across(
+            (more * (level == depth - 1), "accent"),
+            [(name[level], "heading" if at == 0 else "accent") for at, name in enumerate(padded)],
+        )
+        for level in range(depth)
+    ]
+    return Sheet(rows, [*intro, *header])
+
+
+def _elided(label: str, width: int) -> str:
+    """Long names tend to share their start."""
+    head = width // 4
+    return f"{label[:head]}…{label[head + 1 - width :]}"
+
+
+def _name_lines(name: str, width: int) -> list[str]:
+    lines = chop_cells(name, width) or [""]
+    cut = max(name.rfind(mark, 1, width) for mark in "-_/:") + 1
+    if len(lines) > 1 and cut and len(name) - cut <= width:
+        return [name[:cut], name[cut:]]
+    return [*lines[: _HEADER_LINES - 1], "".join(lines[_HEADER_LINES - 1 :])] if len(lines) > 1 else lines
+
+
+def _share(diff: Diff, order: Sequence[int], width: int) -> tuple[int, list[int]]:
+    """The labels' width and those of the columns in view: as many columns as can still be read."""
+    longest_label = min(max((cell_len(row.label) + 2 for row in diff.rows), default=0), _WIDEST_LABEL)
+    label = min(longest_label, max(_NARROWEST_LABEL + 2, width // 4))
+    label = max(label, len("← 9 99 more →"))
+    wanted = [
+        max([len(diff.columns[at].short), *(len(c.text) for row in diff.rows if (c := row.cells[at]))])
+        for at in order[: width // 2]
+    ]
+    cap = _WIDEST_VALUE
+    while cap > _NARROWEST_VALUE and label + sum(min(size, cap) + 1 for size in wanted) > width:
+        cap -= 1
+    if label + sum(min(size, cap) + 1 for size in wanted) > width:
+        cap = max(_NARROWEST_VALUE, width // 11)  # they scroll anyway, so they may as well be legible
+    widths: list[int] = []
+    for size in wanted:
+        if len(widths) > 1 and label + sum(widths) + len(widths) + min(size, cap) + 1 > width:
+            break
+        widths.append(min(size, cap))
+    return max(label, min(longest_label, width - sum(widths) - len(widths))), widths

@@ -1,0 +1,371 @@
+"""The Configs page: the tree on the left, and tabs about its selection on the right."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+
+from tui.catalog.legacy import Submission
+from tui.catalog.master import ConfigKey, Job
+from tui.catalog.recipe import Recipe
+from tui.errors import FileError, SweeptopError
+from tui.text import count, shown
+from tui.ui.configs.against import Against, next_sibling_set
+from tui.ui.configs.history import History
+from tui.ui.configs.nodes import FINDINGS, Node, job_id
+from tui.ui.configs.spot import Spot
+from tui.ui.configs.tree import Tree
+from tui.ui.ink import joined, line
+from tui.ui.page import Page
+from tui.ui.widgets.rows import Rows, message
+
+if TYPE_CHECKING:
+    from tui.ui.configs.detail import View
+
+_TOO_NARROW_FOR_TWO = 110
+
+
+def tabs_of(node: Node | None) -> Sequence[str]:
+    if node is None or node.id == FINDINGS:
+        return ("Findings",)
+    if node.job or isinstance(node.what, Recipe):
+        return ("Points", "Siblings", "Recipe", "Findings")
+    if isinstance(node.what, FileError):
+        return ("Source",)
+    if isinstance(node.what, Submission):
+        return ("Points", "Source")
+    return ("Overview", "Source", "Findings") if node.what else ("Overview", "Findings")
+
+
+class ConfigsPage(Page):
+    GROUPS = ("Configs", "Moving", "Everywhere")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.checkout = self.sweeptop.checkout
+        self.nodes = Tree(self.checkout, on_move=self._load)
+        self.detail = Rows(id="detail", classes="pane")
+        self._tabs = {"Points": "Siblings"}  # the tab in use, by the first of its set
+        self._against = Against()
+        self._view: View | None = None
+        self._viewed: object = None
+        self._shift = 0
+
+    def body(self) -> ComposeResult:
+        yield Horizontal(self.nodes, self.detail)
+
+    def on_mount(self) -> None:
+        self.checkout.on_change = self._checkout_changed
+        self.set_focus(self.nodes)
+        self._checkout_changed()
+
+    @property
+    def tab(self) -> str:
+        tabs = tabs_of(self.nodes.node)
+        chosen = self._tabs.get(tabs[0])
+        return chosen if chosen in tabs else tabs[0]
+
+    def show_key(self, name: str) -> None:
+        if self.checkout.catalog:
+            self._go_to((self.checkout.catalog.key(name).model_prefix, name))
+
+    def show_job(self, job: Job) -> None:
+        self._go_to(job_id(job))
+
+    def show_recipe(self, name: str) -> None:
+        """By a recipe's or script's name, or its file's."""
+        catalog = self.checkout.catalog
+        assert catalog
+        nodes = [node for root in self.nodes.outline.roots for node in root.walk()]
+
+        def find() -> Node | None:
+            for node in nodes:
+                found = catalog.reference(node.job).subject if node.job else node.what
+                if found and name in (getattr(found, "name", None), getattr(found, "file", None)):
+                    return node
+            return None
+
+        self.in_background(find, lambda node: self._go_to(node.id) if node else self.say("No key runs it."))
+
+    def _go_to(self, node_id: tuple[str, ...]) -> None:
+        self.nodes.go_to(node_id)
+        self._focus(self.nodes)
+        self._retitle()
+
+    def board_changed(self) -> None:
+        history = History(self.sweeptop.following.runs)
+        if history != self.nodes.history:
+            self.nodes.history = history
+            self.nodes.repaint()
+            if self.tab in ("Points", "Overview"):
+                self._load()
+
+    def _checkout_changed(self) -> None:
+        if catalog := self.checkout.catalog:
+            self.nodes.rebuild(catalog)
+            self._load()
+        else:
+            self.zoom(self.detail)
+            self.detail.show(
+                message(self.checkout.missing, "Start sweeptop as `sweeptop DIR` to browse one.")
+            )
+
+    def _load(self) -> None:
+        self._retitle()
+        node, catalog, tab = self.nodes.node, self.checkout.catalog, self.tab
+        if not self.checkout.started:  # the first paint waits for nothing but the tree
+            return
+        if node is None or catalog is None:
+            self._show(None, None)
+            return
+        marks = list(self.nodes.marked_points), list(self.nodes.marked_recipes)
+        state = self.checkout.findings, self.checkout.progress, self.nodes.history, self._against, *marks
+
+        def work() -> "View":
+            from tui.ui.configs.detail import Detail, View
+
+            try:
+                return Detail(catalog, node, *state).view(tab)
+            except SweeptopError as error:
+                return View.of(message((str(error), "warning")))
+
+        self.in_background(work, partial(self._show, (node.id, tab, self._against)), latest="detail")
+
+    def _show(self, viewed: object, view: "View | None") -> None:
+        """The same view of the same node, made anew after an edit, keeps its cursor."""
+        restart, self._viewed, self._view = viewed != self._viewed, viewed, view
+        if restart:
+            self._shift = 0
+        if view is None:
+            self.detail.show(message())
+        else:
+            start = view.start if restart else None
+            self.detail.show(lambda width: view.sheet(width, self._shift), restart=restart, select=start)
+        self.footer.redraw()
+
+    def _retitle(self) -> None:
+        tree, catalog = self.nodes, self.checkout.catalog
+        node, query = tree.node, tree.outline.query
+        marks = len(tree.marked_points), len(tree.marked_recipes)
+        marked = ", ".join(count(n, noun) for n, noun in zip(marks, ("point", "recipe"), strict=True) if n)
+        title = (f"/ {query}", "odd") if query else catalog.root.name if catalog else ""
+        self.set_title(
+            tree, title, (f"◆ {marked}", "literal") if marked else (self.checkout.progress, "muted")
+        )
+        findings = self.checkout.findings
+        found = len(
+            findings.all
+            if not node or node.id == FINDINGS
+            else findings.all and findings.about(node.subjects)
+        )
+        names = (name + f" {found}" * bool(found and name == "Findings") for name in tabs_of(node))
+        tabs = ((name, "tab" if name.startswith(self.tab) else "muted") for name in names)
+        self.set_title(self.detail, joined((line(tab) for tab in tabs), (" │ ", "border")))
+
+    def why_not(self, action_id: str) -> str | None:
+        node, subject = self.nodes.node, self._view and self._view.subject
+        if action_id in ("launch", "mark", "filter", "edit", "reload") and not self.checkout.catalog:
+            return "No checkout is open. Start sweeptop as `sweeptop DIR`."
+        if action_id == "launch" and not self.nodes.marked_points:
+            return _why_not_launch(node)
+        if action_id == "mark" and not (node and isinstance(node.what, Recipe)):
+            return _why_not_launch(node)
+        if action_id in ("siblings", "compare") and not (node and (node.job or subject)):
+            return "Select a job or a recipe first."
+        if action_id == "who-sets" and not (subject and self._spot and self._spot.setting):
+            return "Select a setting in the Siblings or Recipe tab first."
+        if action_id in ("next-tab", "previous-tab") and len(tabs_of(node)) == 1:
+            return "There is only this tab here."
+        return None
+
+    @property
+    def _spot(self) -> Spot | None:
+        spot: Spot | None = self.detail.item
+        return spot
+
+    def _focus(self, pane: Rows) -> None:
+        """A narrow terminal shows the tabs alone while they are in use."""
+        if self.checkout.catalog:
+            self.zoom(pane if pane is self.detail and self.app.size.width < _TOO_NARROW_FOR_TWO else None)
+            self.set_focus(pane)
+
+    def do_next_pane(self) -> None:
+        self._focus(self.nodes if self.focused is self.detail else self.detail)
+
+    async def do_open(self) -> None:
+        node, spot = self.nodes.node, self._spot
+        if self.focused is self.nodes:
+            if (node and node.job) or not self.nodes.toggle():
+                self._focus(self.detail)
+        elif spot and spot.leads_to:
+            self._go_to(spot.leads_to)
+        elif spot and spot.setting:
+            self.do_who_sets()
+
+    def do_left(self) -> None:
+        if self.focused is self.nodes:
+            self.nodes.do_left()
+        elif self._shift:
+            self._scroll_sideways(-1)
+        else:
+            self._focus(self.nodes)
+
+    def do_right(self) -> None:
+        node = self.nodes.node
+        if self.focused is self.detail:
+            self._scroll_sideways(1)
+        elif node and node.children:
+            self.nodes.do_right()
+        else:
+            self._focus(self.detail)
+
+    def _scroll_sideways(self, by: int) -> None:
+        self._shift = min(self._shift + by, self._view.last_shift if self._view else 0)
+        self.detail.relayout()
+
+    def do_back(self) -> None:
+        if self.focused is self.detail or self.has_class("zoomed"):
+            self._focus(self.nodes)
+        elif self.nodes.outline.query:
+            self._filter("")
+        else:
+            self.nodes.unmark()
+            self._load()
+
+    def do_fold_all(self) -> None:
+        node = self.nodes.node
+        self.nodes.outline.fold_all()
+        self.nodes.redraw(node.id[:1] if node else None)
+
+    async def do_filter(self) -> None:
+        self._focus(self.nodes)
+        query = self.nodes.outline.query
+        await self.prompt(
+            "/", lambda text: text is None and self._filter(""), value=query, changed=self._filter
+        )
+
+    def _filter(self, query: str) -> None:
+        self.nodes.filter(query)
+        self._load()
+
+    def do_mark(self) -> None:
+        assert self.nodes.node
+        self.nodes.mark(self.nodes.node)
+        if self._against.marked:
+            self._load()
+        self._retitle()
+
+    def do_next_tab(self, by: int = 1) -> None:
+        tabs = tabs_of(self.nodes.node)
+        self._open_tab(tabs[(tabs.index(self.tab) + by) % len(tabs)])
+
+    def do_previous_tab(self) -> None:
+        self.do_next_tab(-1)
+
+    def _open_tab(self, name: str) -> None:
+        self._tabs[tabs_of(self.nodes.node)[0]] = name
+        self._load()
+
+    def _compare_with(self, against: Against) -> None:
+        self._against = against
+        self._open_tab("Siblings")
+
+    def do_siblings(self) -> None:
+        marks = bool(self.nodes.marked_points or self.nodes.marked_recipes)
+        self._compare_with(
+            next_sibling_set(self._against, marks) if self.tab == "Siblings" else self._against
+        )
+
+    async def do_compare(self) -> None:
+        from tui.ui.configs.choose import choose_comparison
+
+        assert self.checkout.catalog
+        await choose_comparison(self.sweeptop, self.checkout.catalog, self._compare_with)
+
+    def do_who_sets(self) -> None:
+        from tui.ui.configs.usages import Usages, usages
+
+        catalog, subject, key = (
+            self.checkout.catalog,
+            self._view and self._view.subject,
+            self._spot and self._spot.setting,
+        )
+        if catalog and subject and key:
+            title = f"Who sets {'.'.join(key[-2:])}"
+            self.in_background(
+                partial(usages, catalog, subject, key),
+                lambda layout: self.sweeptop.open(
+                    Usages(title, layout), lambda other: self.show_recipe(other.name)
+                ),
+                latest="usages",
+            )
+
+    def do_next_finding(self) -> None:
+        findings, here = self.checkout.findings, self.nodes.node
+        nodes = [n for root in self.nodes.outline.roots if root.subjects for n in root.walk()]
+        start = next((at + 1 for at, node in enumerate(nodes) if here and node.id == here.id), 0)
+        seen = findings.about(here.subjects) if here and here.what else []
+        for node in (*nodes[start:], *nodes[:start]):
+            is_leaf = isinstance(node.what, Job | Recipe) or (node.what and not node.children)
+            found = [f for f in findings.about(node.subjects) if f.severity != "hint"] if is_leaf else []
+            if any(finding not in seen for finding in found) or (found and here and not here.job):
+                self._go_to(node.id)
+                self.say(found[0].message, "warning")
+                return
+        self.say(self.checkout.progress or "No other job or recipe has an error or a warning.")
+
+    def _place(self) -> Spot:
+        """The row that is selected beside the tree, if it has a file; else the node's own."""
+        node, spot = self.nodes.node, self._spot
+        what = node.job or node.what if node else None
+        in_tree = self.focused is self.nodes and self.tab in ("Overview", "Points")
+        if spot and spot.file and not (in_tree and isinstance(what, ConfigKey | Job)):
+            return spot
+        if isinstance(what, ConfigKey | Job | FileError | Submission):
+            return Spot(what.file, what.line)
+        if isinstance(what, Recipe):
+            return Spot(what.file, what.first_line)
+        raise SweeptopError("Select a key, a job or a recipe first.")
+
+    def do_edit(self) -> None:
+        from tui.ui.configs.editor import edit
+
+        assert self.checkout.catalog
+        spot = self._place()
+        path = self.checkout.catalog.local_path(spot.file)
+        if path is None:
+            self.say("This is read from a git ref of srt-slurm, so there is no file to edit.", "warning")
+            return
+        edit(self.app, path, spot.line)
+        self.checkout.reload([path])
+
+    def do_reload(self) -> None:
+        assert self.checkout.catalog
+        self.checkout.reload([self.checkout.catalog.root])
+
+    def do_copy(self) -> None:
+        node = self.nodes.node
+        if self.focused is self.nodes and node and isinstance(node.what, ConfigKey):
+            text = node.name
+        else:
+            text = "{}:{}".format(*self._place()[:2])
+        self.app.copy_to_clipboard(shown(text))
+        self.say(f"Copied {text}")
+
+    async def do_launch(self) -> None:
+        from tui.ui.runs.preview import preview_launch
+
+        assert self.checkout.catalog
+        node = self.nodes.node
+        points = list(self.nodes.marked_points) or (node.points() if node else [])
+        await preview_launch(self.sweeptop, self.checkout.catalog, points, launched=self.nodes.unmark)
+
+
+def _why_not_launch(node: Node | None) -> str | None:
+    if node is None or len(node.id) < 2 or isinstance(node.what, Submission):
+        return "Select a key, a scenario, a job or a point first."
+    if node.id[0].startswith("+") or isinstance(node.what, Recipe):
+        return "Only the jobs of a live config key can be launched."
+    return str(node.what.problem) if isinstance(node.what, ConfigKey) and node.what.problem else None

@@ -1,0 +1,54 @@
+"""Who else sets a value, and to what."""
+
+from tui.catalog.catalog import Catalog
+from tui.catalog.diff import who_sets
+from tui.catalog.recipe import Recipe
+from tui.catalog.setting import Key
+from tui.catalog.siblings import Scope, Subject, siblings
+from tui.text import count
+from tui.ui.dialogs.base import Dialog
+from tui.ui.ink import line, spread
+from tui.ui.widgets.rows import BLANK, Layout, Row, Sheet, paragraph
+
+_HOLDERS_SHOWN = 8
+
+
+def usages(catalog: Catalog, subject: Subject, key: Key) -> Layout:
+    """This reads every recipe."""
+    near = siblings(catalog, subject).members
+    far = (
+        catalog.recipes
+        if isinstance(subject, Recipe)
+        else siblings(catalog, subject, Scope.DIRECTORY).members
+    )
+    among = list(dict.fromkeys((subject, *near, *far)))
+    found = who_sets(key, among)
+
+    def layout(width: int) -> Sheet:
+        rows: list[Row] = []
+        for usage in found:
+            holders = usage.holders
+            rows += paragraph(
+                line((usage.text, "literal"), (f"  {count(len(holders), 'recipe')}", "muted")), width
+            )
+            for holder, number in holders[:_HOLDERS_SHOWN]:
+                kin = "this one" if holder is subject else "sibling" * (holder in near)
+                name = f"  {holder.name.rpartition('recipes/')[2]}:{number}"
+                rows.append(Row(spread(line(name), line((kin, "accent")), width), holder.name, holder))
+            if len(holders) > _HOLDERS_SHOWN:
+                rows.append(Row(line((f"  and {len(holders) - _HOLDERS_SHOWN} more", "muted"))))
+            rows.append(BLANK)
+        setters = sum(len(usage.holders) for usage in found)
+        return Sheet(rows, [line((f"Set by {setters} of {len(among)}", "muted"))])
+
+    return layout
+
+
+class Usages(Dialog):
+    """Closes with the recipe to go to."""
+
+    def on_mount(self) -> None:
+        self.labels["accept"] = "go to recipe"
+
+    async def do_accept(self) -> None:
+        await self.close(self.rows.item)

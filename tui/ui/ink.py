@@ -1,0 +1,100 @@
+"""Builds the `Text` that is drawn. Data becomes text here, so it is never markup, an escape or a secret.
+
+Styles are names from `themes.styled_console`, so text outlives a change of theme.
+"""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+from textual.strip import Strip
+
+from tui.text import plain, shown
+
+Piece = str | tuple[str, str] | Text
+
+# Glyph and style of each state of a point or run.
+STATES = {
+    "pending": ("·", "muted"),
+    "running": ("●", "running"),
+    "passed": ("✓", "passed"),
+    "partial": ("◐", "warning"),
+    "failed": ("✗", "failed"),
+    "not-run": ("-", "muted"),
+    "cancelled": ("⊘", "muted"),
+    "unknown": ("?", "warning"),
+}
+SEVERITIES = {"error": ("‼", "failed"), "warning": ("!", "warning"), "hint": ("~", "muted")}
+DOT = (" · ", "muted")
+
+_LONGEST_PIECE = 4000
+_MEASURE = Console(width=10_000)
+
+
+@lru_cache(maxsize=4096)
+def _one_line(text: str) -> str:
+    return shown(text).replace("\t", "    ").replace("\n", " ")
+
+
+def line(*pieces: Piece, style: str = "") -> Text:
+    """One line from strings, `(string, style)` pairs and other lines."""
+    text = Text(style=style, end="")
+    for piece in pieces:
+        if isinstance(piece, Text):
+            text.append_text(piece)
+        elif isinstance(piece, str):
+            text.append(_one_line(piece[:_LONGEST_PIECE]))
+        else:
+            text.append(_one_line(piece[0][:_LONGEST_PIECE]), piece[1] or None)
+    return text
+
+
+def joined(pieces: Iterable[Piece | None], separator: Piece = DOT) -> Text:
+    """The pieces that are not empty."""
+    parts = (line(piece) for piece in pieces if piece)
+    return line(separator).join(part for part in parts if part)
+
+
+def state_mark(state: str, label: str = "") -> Text:
+    glyph, style = STATES[state]
+    return line((glyph + label, style))
+
+
+def fit(text: Text, width: int, *, right: bool = False) -> Text:
+    """Exactly `width` cells: padded, or cut with an ellipsis."""
+    fitted = line(text)
+    spare = width - cell_len(fitted.plain)
+    if spare < 0:
+        fitted.truncate(max(width, 0), overflow="ellipsis" if width > 0 else "crop", pad=True)
+    elif right:
+        fitted.pad_left(spare)
+    else:
+        fitted.pad_right(spare)
+    return fitted
+
+
+def spread(left: Text, right: Text, width: int) -> Text:
+    """`left` and `right` at the two ends of a line. `left` gives way."""
+    if not right:
+        return fit(left, width)
+    return line(fit(left, width - right.cell_len - 1), " ", right)
+
+
+def wrapped(text: Text, width: int, lead: Piece = "") -> list[Text]:
+    """`text` over as many lines as it needs, hanging after `lead`."""
+    first = line(lead)
+    room = max(width - first.cell_len, 8)
+    parts = [text] if text.cell_len <= room else text.wrap(_MEASURE, room, overflow="fold")
+    return [line(" " * first.cell_len if index else first, part) for index, part in enumerate(parts)]
+
+
+def to_strip(text: Text, width: int, console: Console, base: Style) -> Strip:
+    segments = [
+        Segment(plain(segment.text), base + segment.style)
+        for segment in fit(text, width).render(console, end="")
+    ]
+    return Strip(segments).adjust_cell_length(width, base)

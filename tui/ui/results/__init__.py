@@ -1,0 +1,1 @@
+"""The Results page: the curve of a config key, as its points land."""

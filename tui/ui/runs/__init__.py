@@ -1,0 +1,1 @@
+"""The Runs page, and the previews that start runs."""

@@ -1,0 +1,130 @@
+"""What is asked about a run: cancelling it, hiding it, naming its key, and comparing it."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from tui.catalog.diff import Diff
+from tui.diagnosis.kinds import brief
+from tui.errors import SweeptopError
+from tui.runs.board import Guess, Run
+from tui.runs.cancelling import targets_of
+from tui.runs.comparison import beside_passing
+from tui.text import count
+from tui.ui.configs.diffview import diff_sheet
+from tui.ui.dialogs.base import Confirm, Dialog
+from tui.ui.dialogs.typed import Choice, Picker
+from tui.ui.ink import joined, line
+from tui.ui.runs.preview import preview_rerun
+from tui.ui.widgets.rows import Row, Sheet, message, paragraph
+
+if TYPE_CHECKING:
+    from tui.ui.app import SweeptopApp
+
+
+async def confirm_cancel(app: "SweeptopApp", runs: Sequence[Run], confirmed: Callable[[], None]) -> None:
+    # Frozen here: whatever the board does while the question is open, only these ids are cancelled.
+    targets = targets_of(runs)
+
+    def layout(width: int) -> Sheet:
+        rows: list[Row] = []
+        for target in targets:
+            text = joined(
+                [target.title, (target.words, "bold"), f"on {target.cluster}", (target.warning, "warning")]
+            )
+            rows += paragraph(text, width, (f"{target.run}  ", "accent"))
+        return Sheet(rows)
+
+    def cancel(_: bool) -> None:
+        confirmed()
+        names = ", ".join(target.run for target in targets)
+        app.carry_out(
+            f"cancelling {count(len(targets), 'run')}",
+            partial(app.following.tracker.cancel, targets),
+            lambda _: app.tell(f"Cancelled {names}."),
+        )
+
+    await app.open(
+        Confirm(
+            f"Cancel {count(len(targets), 'run')}?", layout, "cancel them" if targets[1:] else "cancel it"
+        ),
+        cancel,
+    )
+
+
+async def confirm_hide(app: "SweeptopApp", runs: Sequence[Run]) -> None:
+    ids = [run.id for run in runs if not run.live or run.stale]
+    layout = message(", ".join(ids), "The records stay, and `sweeptop status RUN` still finds them.")
+    hide = partial(app.carry_out, "hiding", partial(app.following.tracker.hide, ids))
+    await app.open(Confirm(f"Take {count(len(ids), 'run')} off the board?", layout, "hide"), lambda _: hide())
+
+
+async def confirm_key(app: "SweeptopApp", run: Run) -> None:
+    catalog, tracker = app.checkout.catalog, app.following.tracker
+    assert catalog
+
+    async def show(guess: Guess | None) -> None:
+        if guess is None:
+            app.tell("That key has no jobs.", bad=True)
+            return
+        task = guess.task
+        layout = message(
+            line("Take ", (run.title, "bold"), " for ", (f"{task.key}, job {task.job}", "bold"), "?"),
+            f"{task.label} {task.scenario}. This is a guess: {guess.why}.",
+            "A re-run will use the checkout's recipe for that job.",
+        )
+        accept = partial(app.carry_out, "saving", partial(tracker.confirm, run.id, guess))
+        await app.open(Confirm(f"The key of job {run.job_id}", layout, "it is"), lambda _: accept())
+
+    def chosen(key: str) -> None:
+        app.carry_out("matching", partial(tracker.guess, catalog, run, key), show)
+
+    guessed = run.guess.task.key if run.guess else None
+    keys = sorted(catalog.keys, key=lambda key: key != guessed)
+    choices = [Choice(key, key, "the guess" * (key == guessed)) for key in keys]
+    await app.open(Picker(f"Which config key is job {run.job_id}?", choices), chosen)
+
+
+class Comparison(Dialog):
+    """A failed run's recipe beside those that passed. A row leads into a re-run with that value changed."""
+
+    GROUPS = ("Comparison", "Questions", "Moving")
+    DEFAULT_CLASSES = "wide"
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(f"{run.id} {run.title}, beside its siblings", message("Comparing…"))
+        self._run = run
+        self._diff: Diff | None = None
+        self._shift = 0
+
+    def on_mount(self) -> None:
+        app = self.sweeptop
+        work = partial(beside_passing, self._run, app.following.runs, app.checkout.catalog)
+        self.in_background(work, self._compared, failed=self._cannot)
+
+    def _cannot(self, error: SweeptopError) -> None:
+        self.show(message((str(error), "warning")))
+
+    def _compared(self, diff: Diff) -> None:
+        self._diff = diff
+        above = [line((brief(self._run.cause), "alarm"))] if self._run.cause else []
+        self.show(lambda width: diff_sheet(diff, width, self._shift, above), restart=True)
+        self.footer.redraw()
+
+    def why_not(self, action_id: str) -> str | None:
+        return "There is no setting to change." if action_id == "try-value" and not self.rows.item else None
+
+    def do_left(self, by: int = -1) -> None:
+        self._shift = max(min(self._shift + by, len(self._diff.columns) - 2 if self._diff else 0), 0)
+        self.rows.relayout()
+
+    def do_right(self) -> None:
+        self.do_left(1)
+
+    async def do_try_value(self) -> None:
+        assert self._diff
+        app, row = self.sweeptop, next(row for row in self._diff.rows if row.key == self.rows.item.setting)
+        others = (cell.text if cell else "null" for cell in row.cells[1:] if not cell or cell.differs)
+        change = (".".join(row.path), next(others, "")) if self._run.recipe else None
+        await self.close()
+        await preview_rerun(app, [self._run], ask_for_change=True, suggestion=change)

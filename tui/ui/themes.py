@@ -1,0 +1,111 @@
+"""Theme files, and the named styles that everything is drawn with."""
+
+import re
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import asdict
+from rich.color import ANSI_COLOR_NAMES
+from rich.console import Console
+from rich.style import Style
+from rich.theme import Theme as RichTheme
+from textual.theme import Theme
+
+from tui import paths, schema, yamlfile
+from tui.errors import FileError, SweeptopError
+from tui.text import did_you_mean
+
+_TERMINAL_COLOURS = ["default", *(name for name, number in ANSI_COLOR_NAMES.items() if number < 16)]
+
+
+class Colours(Struct, frozen=True):
+    background: str
+    foreground: str
+    surface: str
+    cursor: str
+    border: str
+    muted: str
+    accent: str
+    passed: str
+    running: str
+    warning: str
+    failed: str
+    literal: str
+    dark: bool = True
+
+
+def user_theme_dir() -> Path:
+    return paths.config_dir() / "themes"
+
+
+def theme_files() -> dict[str, Path]:
+    """By name. A user's theme replaces a built-in one of the same name."""
+    files = (f for folder in (paths.bundled("themes"), user_theme_dir()) for f in sorted(folder.glob("*")))
+    return {file.stem.lower(): file for file in files if file.suffix.lower() in (".yaml", ".yml")}
+
+
+def load_colours(name: str) -> Colours:
+    files = theme_files()
+    if (file := files.get(name.strip().lower())) is None:
+        hint = did_you_mean(name, files) or f" There are: {', '.join(files)}."
+        raise SweeptopError(f"There is no theme '{name}'.{hint}")
+    document = yamlfile.load(file)
+    given = document.value if isinstance(document.value, dict) else {}
+    for field, value in given.items():
+        if value is None:
+            problem = f'{field} has no value. Put a colour in quotes, as in "#7fb7ff": # starts a comment'
+            raise FileError(str(file), yamlfile.line_of(given, [field]), problem)
+    fields = asdict(schema.convert(document, Colours))
+    dark = fields.pop("dark")
+    for field, value in fields.items():
+        fields[field] = colour = re.sub(r"[ -]", "_", value.strip().lower())
+        if colour not in _TERMINAL_COLOURS and not re.fullmatch("#[0-9a-f]{6}", colour):
+            hint = (
+                did_you_mean(colour, _TERMINAL_COLOURS) or ' Write "#rrggbb", or a name such as bright_red.'
+            )
+            raise FileError(str(file), yamlfile.line_of(given, [field]), f"'{value}' is not a colour.{hint}")
+    return Colours(dark=dark, **fields)
+
+
+def textual_theme(colours: Colours, name: str) -> Theme:
+    """For what Textual draws itself: borders, inputs and toasts."""
+
+    def css(colour: str) -> str:
+        return colour if colour.startswith("#") else f"ansi_{colour}"
+
+    back, fore = ("ansi_black", "ansi_white") if colours.dark else ("ansi_white", "ansi_black")
+    return Theme(
+        name=name,
+        dark=colours.dark,
+        ansi=not colours.background.startswith("#"),
+        primary=css(colours.accent),
+        accent=css(colours.accent),
+        foreground=css(colours.foreground),
+        background=css(colours.background),
+        surface=css(colours.surface),
+        panel=css(colours.surface),
+        success=css(colours.passed),
+        warning=css(colours.warning),
+        error=css(colours.failed),
+        variables={
+            "border-blurred": css(colours.border),
+            "text-muted": css(colours.muted),
+            "ansi-background": back,
+            "ansi-foreground": fore,
+        },
+    )
+
+
+def styled_console(colours: Colours) -> Console:
+    """A console that resolves the style names used in `Text`, such as `muted` and `failed`."""
+    names = ("border", "muted", "accent", "passed", "running", "warning", "failed", "literal")
+    styles = {name: Style(color=getattr(colours, name)) for name in names}
+    if colours.muted == "default":
+        styles["muted"] = Style(dim=True)
+    styles["heading"] = Style(color=colours.accent, bold=True)
+    styles["current"] = Style(color=colours.accent, bold=True, reverse=True)
+    styles["tab"] = styles["heading"] + Style(underline=True)
+    styles["odd"] = Style(color=colours.warning, bold=True)
+    styles["alarm"] = Style(color=colours.failed, bold=True)
+    styles["cursor"] = Style(reverse=True) if colours.cursor == "default" else Style(bgcolor=colours.cursor)
+    return Console(theme=RichTheme(styles, inherit=False))
