@@ -3,6 +3,6 @@ repo: checkout
 clusters:
   demo:
     scheduler: none
-    poll-seconds: 1
+    poll-seconds: 0.5
     note: "Demo: no GPU is used, and every number is simulated"
     launch: {method: script, script: play_benchmark.py}

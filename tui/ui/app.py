@@ -112,7 +112,11 @@ class SweeptopApp(App[None], inherit_bindings=False):
 
     async def open(self, dialog: Keyed, then: Callable[[Any], object] | None = None) -> None:
         """`then` gets the dialog's result, unless it was dismissed."""
-        await self.push_screen(dialog, lambda result: then(result) if then and result is not None else None)
+
+        def closed(result: object) -> Any:
+            return then(result) if then and result is not None else None
+
+        await self.push_screen(dialog, closed)
 
     def carry_out(
         self, doing: str, work: Callable[[], T], then: Callable[[T], object] = lambda _: None

@@ -94,6 +94,10 @@ class Page(Keyed):
         await self.mount(Horizontal(title, self.field, id="prompt"), before=self.footer)
         self.set_focus(self.field)
 
+    async def prompt_for_filter(self, query: str, apply: Callable[[str], None]) -> None:
+        """Applies it with each key. Escape drops it."""
+        await self.prompt("/", lambda text: apply("") if text is None else None, value=query, changed=apply)
+
     async def end_typing(self, text: str | None) -> None:
         self.field = None
         self.set_focus(self._focus_after_prompt)

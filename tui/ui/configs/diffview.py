@@ -15,6 +15,7 @@ from tui.ui.widgets.rows import BLANK, Row, Sheet, paragraph
 _WIDEST_VALUE, _NARROWEST_VALUE = 40, 6
 _WIDEST_LABEL, _NARROWEST_LABEL = 48, 20
 _HEADER_LINES = 2
+_SHARED_SHOWN = 1  # they stay above the table, and the Findings tab has them all
 
 
 def diff_sheet(diff: Diff, width: int, shift: int = 0, above: Sequence[Text] = ()) -> Sheet:
@@ -26,6 +27,9 @@ def diff_sheet(diff: Diff, width: int, shift: int = 0, above: Sequence[Text] = (
     more = " ".join(filter(None, (f"← {shift}" * bool(shift), f"{hidden} more →" * bool(hidden))))
     intro = [part for text in above for part in wrapped(text, width)]
     intro += wrapped(line((diff.summary, "muted")), width)
+    for row in diff.shared[:_SHARED_SHOWN]:
+        everywhere = " Its siblings have the same." * (len(diff.columns) > 1)
+        intro += wrapped(line((f"{row.label}: {row.why}{everywhere}", "warning")), width, ("! ", "odd"))
     if not diff.rows:
         alone = len(diff.columns) == 1
         nothing = "There is nothing to compare it with in this set." if alone else "No setting differs."

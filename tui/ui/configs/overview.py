@@ -84,7 +84,7 @@ def _job_record(catalog: Catalog, job: Job, node_id: NodeId, history: History) -
     topology, last = catalog.topology(job), history.of(job)
     concs = (state_mark(last[c].point.state, str(c)) if c in last else str(c) for c in job.concurrencies)
     sizes = (str(size or "?") for size in (topology.gpus, topology.nodes))
-    cells = [(str(job.index), "muted"), job.shape, job.scenario, *sizes, joined(concs, " ")]
+    cells: list[Piece] = [(str(job.index), "muted"), job.shape, job.scenario, *sizes, joined(concs, " ")]
     return Record(cells, node_id, Spot(job.file, job.line, leads_to=node_id))
 
 

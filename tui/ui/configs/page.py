@@ -64,7 +64,7 @@ class ConfigsPage(Page):
     @property
     def tab(self) -> str:
         tabs = tabs_of(self.nodes.node)
-        chosen = self._tabs.get(tabs[0])
+        chosen = self._tabs.get(tabs[0], "")
         return chosen if chosen in tabs else tabs[0]
 
     def show_key(self, name: str) -> None:
@@ -241,10 +241,7 @@ class ConfigsPage(Page):
 
     async def do_filter(self) -> None:
         self._focus(self.nodes)
-        query = self.nodes.outline.query
-        await self.prompt(
-            "/", lambda text: text is None and self._filter(""), value=query, changed=self._filter
-        )
+        await self.prompt_for_filter(self.nodes.outline.query, self._filter)
 
     def _filter(self, query: str) -> None:
         self.nodes.filter(query)

@@ -47,6 +47,11 @@ def remarks_on(file: str, findings: "Sequence[Finding]") -> list[Remark]:
 
 
 @cache
+def _style_of(kind: tuple[str, ...]) -> str | None:
+    return next((style for family, style in _STYLES if kind[: len(family)] == family), None)
+
+
+@cache
 def _lexer(name: str) -> Lexer:
     return get_lexer_by_name(name, stripnl=False, ensurenl=True)
 
@@ -73,9 +78,7 @@ def source_view(
         code = Text()
         # Line by line, so that only what is in view is read.
         for kind, piece in lexer.get_tokens(shown(lines[number - 1][:_LONGEST_LINE]).expandtabs(4)):
-            code.append(
-                piece.rstrip("\n"), next((style for family, style in _STYLES if kind in family), None)
-            )
+            code.append(piece.rstrip("\n"), _style_of(kind))
         return line((f"{number:>{digits}} ", "muted"), code[shift * _COLUMNS_PER_SHIFT :])
 
     def sheet(width: int, shift: int) -> Sheet:

@@ -137,7 +137,7 @@ def _record(result: Result) -> Record:
     remarks: list[Piece] = [(f"{c.path.rpartition('.')[2]}={c.after}", "literal") for c in run.changes]
     if point.state == "partial":
         remarks.insert(0, (f"partial: {point.completed}/{point.asked}", "warning"))
-    cells = [
+    cells: list[Piece] = [
         line(MARKS[kind_of(result)], " ", run.id),
         run.task.label if run.task else run.title,
         str(point.conc),

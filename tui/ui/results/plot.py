@@ -41,7 +41,7 @@ def plot(results: Sequence[Result], selected: Result | None, width: int, height:
         return []
     figure = Plot()
     figure.theme("clear")
-    figure.limit_size(False, False)
+    figure._limit_size(False, False)  # else it is cut to the size that the terminal had at the start
     figure.plotsize(width, height)
     x_ticks = _ticks(max(x for (x, _), _ in placed), width // 10)
     y_ticks = _ticks(max(y for (_, y), _ in placed), height // 3)

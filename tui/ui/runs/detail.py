@@ -41,7 +41,8 @@ def run_sheet(run: Run, reruns: Sequence[str], confirm_key: str, width: int) -> 
         guess = (
             run.guess and f"A guess: {run.guess.task.key}, job {run.guess.task.job}, since {run.guess.why}."
         )
-        text = f"Started elsewhere. {guess or 'Its config key is not known.'} Press {confirm_key} to name the key."
+        known = guess or "Its config key is not known."
+        text = f"Started elsewhere. {known} Press {confirm_key} to name the key."
         rows += paragraph(text, width, ("? ", "warning"))
     if run.points:
         rows += inline(table(_COLUMNS, list(map(_point_record, run.points)), width))
@@ -99,7 +100,7 @@ def _facts(run: Run, reruns: Sequence[str]) -> dict[str, Piece]:
     ]
     return {
         "stage": joined([stage(run), *workers]),
-        kind: joined([run.job_id, job and job.state, f"on {run.cluster}", ran, restarts or None]),
+        kind: joined([run.job_id, job.state if job else None, f"on {run.cluster}", ran, restarts or None]),
         "nodes": joined([" ".join(run.nodes), count(run.gpus, "GPU") if run.gpus else None]),
         "key": f"{task.key}, job {task.job}" if task else "",
         "recipe": (task.recipe_name or "").rpartition("recipes/")[2] if task else "",

@@ -96,7 +96,8 @@ class RunsPage(Page):
             return [f"No run matches '{self._query}'. Escape drops the filter."]
         if not app.settings.clusters:
             return ["No cluster is set up.", "Run `sweeptop init` to write settings, or try `sweeptop demo`."]
-        launch = f"Press {self.key('configs')} for Configs, select a key or a job, and press {self.key('launch')} to launch it."
+        configs, key = self.key("configs"), self.key("launch")
+        launch = f"Press {configs} for Configs, select a key or a job, and press {key} to launch it."
         return [
             "No runs yet.",
             *[launch] * (not app.settings.read_only),
@@ -171,9 +172,7 @@ class RunsPage(Page):
 
     async def do_filter(self) -> None:
         self.set_focus(self.board)
-        await self.prompt(
-            "/", lambda text: text is None and self._filter(""), value=self._query, changed=self._filter
-        )
+        await self.prompt_for_filter(self._query, self._filter)
 
     def _filter(self, query: str) -> None:
         self._query = query.strip()
@@ -248,7 +247,7 @@ def _matches(run: Run, query: str) -> bool:
         run.job_id,
         run.state,
         *run.nodes,
-        run.cause and brief(run.cause),
+        brief(run.cause) if run.cause else None,
     )
     text = " ".join(filter(None, facts)).lower() + " failed" * run.has_failed
     return all(word in text for word in query.lower().split())

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from tui.runs.planning import Plan, summary
 from tui.settings import Settings
 from tui.text import HIDDEN, count
-from tui.ui.ink import SEVERITIES, joined, line, wrapped
+from tui.ui.ink import SEVERITIES, Piece, joined, line, wrapped
 from tui.ui.widgets.rows import BLANK, Row, Sheet, paragraph
 
 
@@ -18,7 +18,7 @@ def plan_sheet(plans: Sequence[Plan], settings: Settings, notice: str, details: 
             [
                 (name, "heading"),
                 each.host,
-                each.launch and f"method {each.launch.method}",
+                f"method {each.launch.method}" if each.launch else None,
                 (each.note, "warning"),
             ]
         )
@@ -45,7 +45,7 @@ def plan_sheet(plans: Sequence[Plan], settings: Settings, notice: str, details: 
 
 def _plan_rows(plan: Plan, width: int, *, name_cluster: bool) -> list[Row]:
     task = plan.task
-    what = [
+    what: list[Piece] = [
         f"{task.label} {task.scenario}",
         (f"{'eval at ' * task.evaluate}concurrency {' '.join(map(str, task.concs))}", "bold"),
         f"{count(plan.gpus, 'GPU')} on {count(plan.nodes, 'node')}" + f" of {plan.cluster}" * name_cluster,

@@ -69,10 +69,13 @@ async def preview_rerun(
     catalog = app.checkout.catalog
 
     def plan(wishes: Wishes) -> list[Plan]:
-        options = {"changes": wishes.changes, "cluster": wishes.cluster}
+        cluster, changes = wishes
         return [
-            plan_rerun(run, app.settings, catalog, failed_only=bool(unpassed(run)), **options) for run in runs
-        ]  # type: ignore[arg-type]
+            plan_rerun(
+                run, app.settings, catalog, failed_only=bool(unpassed(run)), changes=changes, cluster=cluster
+            )
+            for run in runs
+        ]
 
     preview = Preview(f"Re-run {', '.join(run.id for run in runs)}", plan, launched, runs[0].cause)
     if ask_for_change:

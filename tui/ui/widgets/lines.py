@@ -27,9 +27,13 @@ class Drawn(Widget):
 
 class Lines(Drawn):
     def __init__(
-        self, draw: Callable[[int], Sequence[Text]] = lambda _: (), *, id: str | None = None
+        self,
+        draw: Callable[[int], Sequence[Text]] = lambda _: (),
+        *,
+        id: str | None = None,
+        classes: str = "",
     ) -> None:
-        super().__init__(id=id)
+        super().__init__(id=id, classes=classes)
         self._draw = draw
         self._width = -1
         self._lines: Sequence[Text] = ()

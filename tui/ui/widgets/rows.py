@@ -100,7 +100,7 @@ class Rows(Drawn, can_focus=True):
         if found is not None and self._cursor is not None and select is None:
             self._top += found - self._cursor  # the selected row stays where the eye is
         self._cursor = found
-        self._scroll_to(self._top)
+        self._start_at(self._top)
         if select is not None:
             self._reveal(margin=self._page // 3)
         self.repaint()
@@ -126,7 +126,7 @@ class Rows(Drawn, can_focus=True):
     def _page(self) -> int:
         return max(self.size.height - len(self._sheet.header), 1)
 
-    def _scroll_to(self, top: int) -> None:
+    def _start_at(self, top: int) -> None:
         top = max(0, min(top, len(self.rows) - self._page))
         if top != self._top:
             self._top = top
@@ -135,9 +135,7 @@ class Rows(Drawn, can_focus=True):
     def _reveal(self, margin: int = 2) -> None:
         if self._cursor is not None and self.size.height:
             margin = min(margin, (self._page - 1) // 2)
-            self._scroll_to(
-                max(min(self._top, self._cursor - margin), self._cursor + margin - self._page + 1)
-            )
+            self._start_at(max(min(self._top, self._cursor - margin), self._cursor + margin - self._page + 1))
 
     def _move_to(self, index: int | None) -> None:
         if index is not None and index != self._cursor:
@@ -159,7 +157,7 @@ class Rows(Drawn, can_focus=True):
                 self._move_to(index)
                 if abs(by) == 1 or index == wanted:
                     return
-        self._scroll_to(self._top + by)
+        self._start_at(self._top + by)
 
     def do_down(self) -> None:
         self._step(1)
@@ -194,10 +192,10 @@ class Rows(Drawn, can_focus=True):
         self._strips.clear()
 
     def on_mouse_scroll_down(self) -> None:
-        self._scroll_to(self._top + 3)
+        self._start_at(self._top + 3)
 
     def on_mouse_scroll_up(self) -> None:
-        self._scroll_to(self._top - 3)
+        self._start_at(self._top - 3)
 
     def on_click(self, event: events.Click) -> None:
         if (offset := event.get_content_offset(self)) is not None:
