@@ -56,8 +56,11 @@ def test_shared_excerpts(shared_data, tmp_path, change):
 
 def test_every_pattern_compiles_and_every_kind_is_described():
     signatures = load_signatures()
-    for each in (*signatures.lines, *signatures.tracebacks, *MARKS):
-        re.compile(each.pattern)
+    for each in (*signatures.lines, *signatures.tracebacks):
+        assert not each.matches("an ordinary line")
+        re.compile(each.unwanted)
+    for mark in MARKS:
+        re.compile(mark.pattern)
     assert all(each.anchors for each in signatures.lines if each.kind != "none")
     assert set(KINDS) == set(get_args(Kind))
 

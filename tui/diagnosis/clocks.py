@@ -79,7 +79,7 @@ class Clocks:
         known = [(date, at) for date, at in zip(dates, written, strict=True) if date and at]
         zone = None
         if known and len(known) == len({date for date, _ in known}):
-            zone = _zone(*known[-1])
+            zone = zone_of(*known[-1])
             ends = [_second(date) if date else ANY_TIME for date in dates]
             self.timelines.append(Timeline(Clock(known[0][0], known[-1][0], zone), ends))
         if progress.client and (clock := self.of(progress.client)):
@@ -99,7 +99,7 @@ class Clocks:
             stamps = [file.extent.first, *(line.stamp for line in (*file.marks[:1], *file.faults[:1]))]
             first = next(filter(None, map(self.time, stamps)), last)
             self._clocks[file] = (
-                Clock(first, last, _zone(last, file.extent.mtime)) if first and last else None
+                Clock(first, last, zone_of(last, file.extent.mtime)) if first and last else None
             )
         return self._clocks[file]
 
@@ -153,6 +153,6 @@ def _second(moment: float) -> Interval:
     return (moment, moment + 0.999) if moment % 1 == 0 else (moment, moment + 0.01)
 
 
-def _zone(stamp: float, written: float) -> float | None:
+def zone_of(stamp: float, written: float) -> float | None:
     zone = round((stamp - written) / _ZONE_STEP) * _ZONE_STEP
     return zone if abs(zone) <= _WIDEST_ZONE and -_WRITE_DELAY <= stamp - written - zone <= 5 else None

@@ -142,11 +142,7 @@ def _discount_within_log(errors: list[Error], file: File) -> None:
 
 @lru_cache(maxsize=8192)
 def _by_traceback(signatures: Signatures, traceback: str) -> Signature | None:
-    for signature in signatures.tracebacks:
-        pattern = signature.pattern or "|".join(map(re.escape, signature.anchors))
-        if re.search(pattern, traceback, re.IGNORECASE):
-            return signature
-    return None
+    return next((signature for signature in signatures.tracebacks if signature.matches(traceback)), None)
 
 
 def _without_earlier_attempts(errors: list[Error], files: Sequence[File], clocks: Clocks) -> list[Error]:

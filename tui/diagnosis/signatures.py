@@ -18,7 +18,7 @@ HINT = 5  # up to here it only explains a failure that something else shows
 SYMPTOM = 44  # up to here it is probably the effect of another error
 CONCLUSIVE = 80  # from here it holds even when it comes after a shutdown began
 
-_OWN = Path(__file__).with_name("signatures.yaml")
+_OWN = Path(__file__).with_name("known")
 _SHORTEST_ANCHOR = 3
 _MOST_ANCHOR_BYTES = 20_000  # they are one argument to grep
 
@@ -26,9 +26,24 @@ _MOST_ANCHOR_BYTES = 20_000  # they are one argument to grep
 class Signature(Struct, frozen=True):
     kind: Literal[Kind, "none"]
     anchors: tuple[str, ...] = ()
-    pattern: str = ""
+    pattern: tuple[str, ...] = ()
+    unless: tuple[str, ...] = ()
     specificity: Annotated[int, Meta(ge=0)] = 90
     remedy: str = ""
+
+    @property
+    def wanted(self) -> str:
+        """One expression for what the text must hold."""
+        return "|".join(self.pattern or map(re.escape, self.anchors))
+
+    @property
+    def unwanted(self) -> str:
+        return "|".join(self.unless)
+
+    def matches(self, text: str) -> bool:
+        return bool(re.search(self.wanted, text, re.IGNORECASE)) and not (
+            self.unless and re.search(self.unwanted, text, re.IGNORECASE)
+        )
 
 
 class _File(Struct, frozen=True):
@@ -53,7 +68,8 @@ def load_signatures(files: Iterable[str] = ()) -> Signatures:
 
 @cache
 def _load(files: tuple[str, ...]) -> Signatures:
-    read = [*(_read_users(Path(file)) for file in files), schema.convert(yamlfile.load(_OWN), _File)]
+    read = [_read_users(Path(file)) for file in files]
+    read += [schema.convert(yamlfile.load(file), _File) for file in sorted(_OWN.glob("*.yaml"))]
     return Signatures(
         tuple(each for file in read for each in file.signatures),
         tuple(each for file in read for each in file.tracebacks),
@@ -91,8 +107,11 @@ def _fault(signature: Signature, needs_anchors: bool) -> tuple[str, str] | None:
             )
     if signature.specificity > 100:
         return "specificity", "specificity runs from 0 to 100"
-    try:
-        re.compile(signature.pattern)
-    except (re.error, OverflowError, RecursionError) as error:
-        return "pattern", f"the pattern is not a valid regular expression: {error}"
+    for field, expressions in (("pattern", signature.pattern), ("unless", signature.unless)):
+        for expression in (*expressions, "|".join(expressions)) if expressions else ():
+            try:
+                if re.search(expression, "") and (field == "unless" or not signature.anchors):
+                    return field, f"'{expression}' matches even an empty line"
+            except (re.error, OverflowError, RecursionError) as error:
+                return field, f"'{expression}' is not a valid regular expression: {error}"
     return None

@@ -20,7 +20,12 @@ _SKIPPED = (
 def sieve_spec(signatures: Signatures) -> dict[str, Any]:
     """Plain JSON, shared between callers: do not change it."""
     faults = [
-        {"anchors": list(each.anchors), "pattern": each.pattern, "harmless": each.kind == "none"}
+        {
+            "anchors": list(each.anchors),
+            "pattern": each.wanted,
+            "unless": each.unwanted,
+            "harmless": each.kind == "none",
+        }
         for each in signatures.lines
     ]
     marks = [

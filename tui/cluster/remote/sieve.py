@@ -63,7 +63,7 @@ class Sieve:
 
     def _read_result(self, descriptor: int, cursor: Json) -> Tuple[List[Json], Json, bool]:
         status = os.fstat(descriptor)
-        now = {"offset": status.st_size, "print": _fingerprint(descriptor, status.st_size)}
+        now = {"offset": status.st_size, "print": fingerprint(descriptor, status.st_size)}
         if now == cursor:
             return [], cursor, False
         items: List[Json] = [{"is": "start"}]
@@ -78,7 +78,7 @@ class Sieve:
         return items, now, False
 
 
-def _fingerprint(descriptor: int, offset: int) -> int:
+def fingerprint(descriptor: int, offset: int) -> int:
     size = min(offset, _PRINT)
     return zlib.crc32(os.pread(descriptor, size, 0) + os.pread(descriptor, size, offset - size))
 
@@ -109,7 +109,7 @@ class _LogRead:
         self._items: List[Json] = []
         self._known = "print" in cursor
         # A requeued job rewrites its log in place, so neither inode nor size shows a replacement.
-        self._fresh = not self._known or cursor["print"] != _fingerprint(descriptor, cursor["offset"])
+        self._fresh = not self._known or cursor["print"] != fingerprint(descriptor, cursor["offset"])
         self._cursor = _new_cursor() if self._fresh else dict(cursor)
         self._folder = Folder(self._cursor, self._items)
 
@@ -240,7 +240,7 @@ class _LogRead:
             if unsettled:
                 waiting.append([at, end, with_lines])
         unfinished = self._unfinished(rest)
-        cursor.update(waiting=waiting, rest=zlib.crc32(rest), print=_fingerprint(self._descriptor, offset))
+        cursor.update(waiting=waiting, rest=zlib.crc32(rest), print=fingerprint(self._descriptor, offset))
         cursor["notable"] = cursor["notable"] or unfinished is not None
         if cursor["notable"] or self._fresh:
             self._items.append(

@@ -1,6 +1,7 @@
 """Says which of an ordered list of rules a line matches first."""
 
 import re
+from functools import lru_cache
 from typing import Any, Dict, List, Match, Optional, Pattern, Tuple
 
 _ESCAPE = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)?)")
@@ -27,19 +28,23 @@ class Rule:
         self.harmless = spec.get("harmless", False)
         self.anchors = [anchor.encode().lower().translate(None, _DIGITS) for anchor in spec["anchors"]]
         self._source = spec["pattern"] or "|".join(map(re.escape, spec["anchors"]))
-        self._compiled: Optional[Pattern[str]] = None
+        self._unless = spec.get("unless", "")
         # Whether lines of one shape may fare differently. The digit in a word such as c10d does not count.
         self.reads_numbers = bool(
-            re.search(r"\d", re.sub(r"\{[\d,]+\}|(?<!\\)[a-z]\d+[a-z]", "", self._source))
+            re.search(r"\d", re.sub(r"\{[\d,]+\}|(?<!\\)[a-z]\d+[a-z]", "", self._source + self._unless))
         )
 
     def search(self, text: str) -> Optional[Match[str]]:
-        if self._compiled is None:
-            try:
-                self._compiled = re.compile(self._source, re.IGNORECASE)
-            except re.error:  # a user's pattern, in syntax newer than this Python
-                self._compiled = re.compile("(?!)")
-        return self._compiled.search(text)
+        found = _compiled(self._source).search(text)
+        return None if found and self._unless and _compiled(self._unless).search(text) else found
+
+
+@lru_cache(maxsize=None)
+def _compiled(source: str) -> Pattern[str]:
+    try:
+        return re.compile(source, re.IGNORECASE)
+    except re.error:  # a user's pattern, in syntax newer than this Python
+        return re.compile("(?!)")
 
 
 class Rules:

@@ -1,0 +1,71 @@
+signatures:
+  # ---- Deaths ----
+
+  - kind: crash
+    specificity: 60
+    anchors: [Segmentation fault, Segfault encountered, SIGSEGV, Bus error, Illegal instruction, Floating point exception, panicked at, stack smashing, double free, corrupted size, invalid pointer]
+    pattern:
+      - 'Segmentation fault|Segfault encountered|(?:\*\*\* |signal:? |by )SIGSEGV|Bus error'
+      - 'Illegal instruction|Floating point exception|panicked at|stack smashing|double free or'
+      - 'corrupted size vs|free\(\): invalid pointer'
+    unless: 'srun: error|Traceback'
+    remedy: Native code crashed. Try the last image that worked; a bus error often means that /dev/shm is full.
+  - kind: crash
+    specificity: 30
+    anchors: [" Killed", SIGKILL, "code -9", "code: -9", "signal 9", "code 137"]
+    pattern:
+      - '\d+ Killed\b|tasks? [\d,-]+: Killed|(?:signal|by) (?:9\b|SIGKILL)'
+      - 'code:? (?:-9|137)\b(?! \(SIGKILL\), a common)|Signal 9 \(SIGKILL'
+    remedy: Something killed the process, most often the kernel for want of host memory. `sacct` or the node's `dmesg` tells.
+  - kind: none  # ended on request
+    anchors: [exit, code, signal, Terminated]
+    pattern:
+      - '(?:exit(?:ed)?(?: with)?(?: exit)?|return) ?(?:code|status) ?[:=]? ?(?:0|143|130|-15|-2)\b'
+      - 'tasks? [\d,-]+: (?:Terminated|Interrupt)'
+  - kind: crash  # these only pass on the news of another error
+    specificity: 20
+    anchors: [error, died, sigquit, Critical process, crashed with, "core dumped", terminate called, MPI_ABORT, exited on signal, non-zero exit code]
+    pattern:
+      - 'Engine core initialization failed|EngineDeadError|EngineGenerateError|(?:Async|MQ)EngineDeadError'
+      - 'Engine process failed to start|WorkerProc initialization failed|died unexpectedly'
+      - 'scheduler (?:died|is dead)|\bpid \d+ died|\) died with exit'
+      - '(?:Process|Server|Worker)(?: process)?(?: \d+)? died|\(server died\)|\) died; tearing'
+      - 'Received sigquit from a child|Critical process .* exited|crashed with exit code|core dumped'
+      - 'terminate called|MPI_ABORT was invoked|exited on signal|returned a? ?non-zero exit'
+      - 'ChildFailedError|ProcessExitedException|RayActorError|ActorDiedError'
+      - 'Executor worker returned error|Server process terminated unexpectedly'
+      - 'Initialization failed\. Please see|RuntimeError: cancelled|Fatal Python error'
+    remedy: This only reports that a process died. Its own log, or the lines before this one, should say why.
+  - kind: crash
+    specificity: 18
+    anchors: [Initial test run failed, requests failed, request(s) failed, request failure rate, request error rate exceeded, completed zero requests, agentic trace replay, Warmup failed]
+    pattern:
+      - 'Initial test run failed|All requests failed|FAIL: request failure rate|request error rate exceeded'
+      - 'completed zero requests|all \d* ?(?:inference )?request\(?s\)? failed'
+      - 'agentic trace replay (?:exited with|produced invalid|for conc=\d+ failed)|Error: Warmup failed'
+    remedy: The client's requests failed. The server's log should say why.
+  - kind: crash
+    specificity: 15
+    anchors: [error, failed with exit code, Sweep failed]
+    pattern:
+      - 'srun: error: \S+ tasks? [\d,-]+: (?:Exited with exit code|Aborted|Segm|Bus|Illegal|Floating)'
+      - '(?:Benchmark|Eval-only evaluation|run_eval) failed with exit code|Sweep failed \(exit'
+      - 'error: execve\(\)'
+      - '^Error: (?:Failed to (?:install srtctl|extract JOB_ID)|salloc failed|sbatch failed|Job \d+ failed before)'
+    remedy: A step failed without a known error. Read the end of its log.
+  - kind: crash
+    specificity: 5
+    anchors: [command not found, Permission denied, error]
+    pattern: ': command not found$|^\S+: .*Permission denied$|^Error: \S'
+    remedy: The job ended just after this line. Read the lines before it.
+
+  # ---- Any other exception. This one must stay last: `tracebacks` applies to it. ----
+
+  - kind: crash
+    specificity: 45
+    anchors: [error, exception, Assertion, "what():", Check failed, FATAL, "Failed: ", "Failure: ", "Unavailable: ", "Exhausted: ",
+              "NotFound: ", "Unsupported: ", TimeoutExpired, "OutOfResources", StopIteration, ": No module named"]
+    pattern:
+      - '(?:^\s*|^\d+: |[\])|]:? +|\.py:\d+: )(?-i:(?:[a-z_]\w*\.)*(?:[A-Z]\w*(?:Error|Exception|[a-zL]Failed|[a-zL]Failure|Unavailable|Exhausted|NotFound|Expired)|Exception|[a-z]\w*\.(?:[Ee]rror|Unsupported)|OutOfResources|StopIteration))(?:\(\w+\))?(?:: |:?$)'
+      - '^\S*python[\d.]*: No module named|what\(\): |\[ERROR\] Assertion failed|Assertion `.*failed'
+      - '\] Check failed: |^Error: (?=.*\bCaused by)|(?-i:\bFATAL\b)[\]:]'
