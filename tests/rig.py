@@ -37,6 +37,11 @@ class Rig:
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
+    def restart_soon(self, job_id):
+        """Spares a requeued job Slurm's two minutes. Within the second of its end, a node would refuse it."""
+        wait_until(lambda: self.slurm("squeue", "-h", "-j", job_id, "-o", "%T") == "PENDING", "the requeue")
+        self.slurm("scontrol", "update", f"job={job_id}", "starttime=now+2")
+
     def pid(self, daemon):
         return int((self.dir / "pids" / daemon).read_text().split()[0])
 

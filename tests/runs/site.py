@@ -12,6 +12,7 @@ from tui.runs.tracker import Tracker
 from tui.settings import load_settings
 
 MULTI, SINGLE, AGENTIC = "toy-fp8-gb200-dynamo-sglang", "toy-fp8-b200-sglang", "toy-fp8-b200-sglang-agentic"
+HELD = {"options": ["--hold"]}
 RECIPES = "benchmarks/multi_node/srt-slurm-recipes"
 
 

@@ -90,7 +90,7 @@ def test_a_finished_job_that_is_requeued_lives_again(site, slurm):
     run = ended(tracker, _seen(tracker, job_id))
     assert run.cause.kind == "gpu-oom"
     slurm.slurm("scontrol", "requeue", job_id)
-    slurm.slurm("scontrol", "update", f"job={job_id}", "starttime=now")
+    slurm.restart_soon(job_id)
     until(tracker, run, lambda now: now.state == "running" and now.cause is None)
     assert [each.id for each in tracker.board().runs if each.job_id == job_id] == [run.id]
 

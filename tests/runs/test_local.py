@@ -1,6 +1,5 @@
 """Runs as detached processes on this machine: everything that needs no scheduler."""
 
-import json
 import os
 import signal
 import sys
@@ -216,26 +215,6 @@ def test_a_run_that_was_never_submitted_ends_and_can_never_start_later(site):
     assert over.state == "not-run" and "Never submitted" in over.note
     late = {"directory": str(directory), "role": "process"}
     assert tracker.link("c").call("receipts.start", request=late, wait=0) == {"phase": "abandoned"}
-
-
-def test_two_copies_share_records_and_a_corrupt_one_loses_nothing_else(site):
-    one, two = site.configure().tracker(), site.tracker()
-    (kept,), (spoilt,) = one.launch(site.plans()), two.launch(site.plans())
-    Benchmark.of(kept).succeeds()
-    Benchmark.of(kept).exits(0)
-    assert ended(two, kept).state == ended(one, kept).state == "passed"
-    until(one, spoilt, lambda now: now.state == "running")
-    (Store().directory / f"{spoilt.id}.json").write_text('{"version": 1, "id": ')
-
-    done = site.run("status", "--json")
-    assert [(run["run"], run["state"]) for run in json.loads(done.stdout)] == [(kept.id, "passed")]
-    assert f"{spoilt.id}.json cannot be read" in done.stderr
-
-    one.hide([kept.id])
-    wait_until(lambda: kept.id not in two.board().by_id, "the other copy to hide it")
-    assert site.json("status", kept.id)[0]["state"] == "passed"
-    with pytest.raises(SweeptopError, match="has not ended"):
-        one.hide([spoilt.id])
 
 
 def test_snapshots_change_only_where_something_did(site):

@@ -120,6 +120,7 @@ def test_the_cost_comes_from_the_limit_that_will_hold(site):
     assert summary(site.plans(jobs=())) == "2 jobs, 5 points, 5 nodes, 10 GPUs: at most 20 GPU hours."
     (plan,) = site.plans(time_limit="30", exclude="n1, n[3-4]")
     assert plan.gpu_hours == 2 and "--time=00:30:00 '--exclude=n9,n1,n[3-4]'" in plan.command
+    assert plan.changes[0].words == "time limit: 02:00:00 → 00:30:00"
     site.configure_all({"c": {"launch": SLURM["launch"] | {"options": ["--time", "1-0"]}}})
     assert site.plans()[0].gpu_hours == 96
     site.configure_all({"c": RUNNER}).write(

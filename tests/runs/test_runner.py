@@ -107,6 +107,25 @@ def test_a_left_allocation_is_released_with_sweeptop_closed_and_no_other_job_is(
     assert (run.state, run.job_id) == ("passed", job_id)
 
 
+@pytest.mark.parametrize(
+    "launcher",
+    [
+        'salloc --time=180 --exclude=n1 --no-shell -J "$RUNNER_NAME"; srun --jobid="$(squeue -hn '
+        '"$RUNNER_NAME" -o %A)" bash benchmark.sh',
+        f'JOB_ID=$(sbatch --parsable --exclude n1 --time 8:00:00 -J "$RUNNER_NAME" job.sh); {WAIT_FOR_JOB}',
+        'srun --exclude=n1 -J "$RUNNER_NAME" bash benchmark.sh --time=kept',
+    ],
+    ids=["salloc", "sbatch", "srun"],
+)
+def test_a_time_limit_and_excluded_nodes_beat_those_in_the_launcher(site, slurm, launcher):
+    tracker, run = _configure(site, slurm, launcher).launched(SINGLE, time_limit="20", exclude="n[2-3]")
+    run = until(tracker, run, lambda now: now.nodes)
+    assert (run.time_limit, run.nodes) == (1200, ("n4",))
+    assert slurm.slurm("squeue", "-h", "-j", run.job_id, "-o", "%x") == "n[1-3]"
+    (_workspace(run) / "go").touch()
+    assert ended(tracker, run).status.receipt.exit == 0
+
+
 def test_a_launcher_on_a_host_without_slurm(site):
     tracker, run = _configure(site, None, "bash benchmark.sh").launched(SINGLE)
     wait_until((_workspace(run) / "server.log").exists)

@@ -24,6 +24,10 @@ args = parser.parse_args()
 if version == "refuses":
     print(json.dumps({"status": "error", "error": "Preflight failed:\\n- model.path is unknown"}))
     sys.exit(1)
+if version == "is-refused":
+    print("❌ sbatch failed: sbatch: error: Batch job submission failed: Invalid qos specification\\n")
+    print(json.dumps({"status": "error", "error": "Command 'sbatch' returned non-zero exit status 1."}))
+    sys.exit(1)
 outputs = pathlib.Path.cwd() / "outputs"
 script = f'''#!/bin/bash
 #SBATCH --job-name={os.environ["RUNNER_NAME"]} --output={outputs}/%j/logs/sweep_%j.log --hold
@@ -31,9 +35,8 @@ echo "Config: {args.f}"
 until [ -s {outputs}/$SLURM_JOB_ID/exit-code ]; do sleep 0.1; done
 '''
 job = subprocess.run(["sbatch"], input=script, text=True, capture_output=True, check=True).stdout.split()[-1]
-(outputs / job / "logs").mkdir(parents=True)
+(outputs / job / ("" if version == "old" else "logs")).mkdir(parents=True)
 shutil.copy(args.f, outputs / job / "config.yaml")
-subprocess.run(["scontrol", "release", job], check=True)
 if version == "crashes":
     sys.exit("OSError: No space left on device")
 if version == "old":
@@ -54,6 +57,8 @@ def test_one_narrowed_variant_is_submitted_once_and_followed(site, slurm, versio
     tracker, run = _configure(site, slurm, version).launched(MULTI, [1], [32], time_limit="20", exclude="n4")
     output = site.dir / "outputs" / run.job_id
     assert list(jobs_of(slurm, run)) == [run.job_id]
+    wait_until((output / "logs").is_dir, "a directory for the job's output")
+    slurm.slurm("scontrol", "release", run.job_id)
     ran = yaml.safe_load((output / "config.yaml").read_text())
     assert "base" not in ran and ran["resources"]["prefill_workers"] == 2
     assert ran["benchmark"]["concurrencies"] == [32]
@@ -68,13 +73,21 @@ def test_one_narrowed_variant_is_submitted_once_and_followed(site, slurm, versio
     assert ended(tracker, run).cause.kind == "gpu-oom"
 
 
-def test_a_refusal_gives_srtctl_s_own_reason(site, slurm):
-    with pytest.raises(LaunchFailed, match=r"srtctl made no job: Preflight failed: - model.path is unknown"):
-        _configure(site, slurm, "refuses").launched()
+@pytest.mark.parametrize(
+    ("version", "words"),
+    [
+        ("refuses", "Preflight failed: - model.path is unknown"),
+        ("is-refused", ".*Invalid qos"),
+    ],
+)
+def test_a_refusal_gives_its_first_reason(site, slurm, version, words):
+    with pytest.raises(LaunchFailed, match=f"srtctl made no job: {words}"):
+        _configure(site, slurm, version).launched()
 
 
 def test_srtctl_is_never_given_a_path_that_its_script_would_expand(site, slurm):
     _, run = _configure(site, slurm, "new", workdir=str(site.dir / "$(touch pwned)")).launched()
+    slurm.slurm("scontrol", "release", run.job_id)
     log = site.dir / "outputs" / run.job_id / "logs" / f"sweep_{run.job_id}.log"
     wait_until(lambda: log.exists() and log.read_text())
     assert not list(site.dir.rglob("pwned"))

@@ -112,6 +112,8 @@ def rerun(
         if dry_run:
             tracker.load(also=[name])
             run = tracker.board().find(name)
+            if run.live:
+                say(f"Run {run.id} is taken as last seen. `sweeptop status` brings it up to date.", err=True)
         else:
             tracker.need_write_access("launch")
             (run,) = fresh_runs(tracker, [name])

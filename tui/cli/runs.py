@@ -129,10 +129,8 @@ def cancel(options: Options, names: tuple[str, ...], yes: bool) -> None:
                 say(f"Run {run.id} has already ended.", err=True)
         if targets := targets_of(runs):
             for target in targets:
-                say(
-                    f"{target.run}  {target.title} on {target.cluster}: {target.words}. {target.warning}",
-                    err=True,
-                )
+                line = f"{target.run}  {target.title} on {target.cluster}: {target.words}. {target.warning}"
+                say(line.rstrip(), err=True)
             confirm(f"Cancel {count(len(targets), 'run')}?", yes=yes)
             tracker.cancel(targets)
         now = tracker.board().by_id

@@ -151,7 +151,7 @@ def _first_settings(repo: str | None, wishes: _Wishes) -> str:
     ]
     launch = [
         "    launch:",
-        line(3, "method", wishes.method or "srtctl", "", "script, srtctl or runner"),
+        line(3, "method", wishes.method or "script", "", "script, srtctl or runner"),
         line(3, "script", wishes.script, "./job.sh", "script: a file on this machine"),
         line(3, "options", None, "[--partition=batch]", "script: for sbatch; srtctl: for `apply`"),
         line(3, "command", None, "[srtctl]", "srtctl: how to call it"),

@@ -64,6 +64,8 @@ class Keeper:
         self.env = dict(os.environb)
         self.env.update((raw(name), raw(value)) for name, value in request["env"].items())
         self.env[b"PWD"] = raw(request["cwd"])
+        if request["first_on_path"]:
+            self.env[b"PATH"] = raw(request["first_on_path"] + ":") + self.env.get(b"PATH", b"/usr/bin:/bin")
         self.began = time.time()
         self.tail = b""
         self.stop_at: Optional[float] = None
@@ -172,8 +174,10 @@ class Keeper:
         if self.request["role"] == "submit":
             ids += PARSABLE.findall(text)
         for quoted, bare in OUTPUT_DIR.findall(text):
-            with suppress(ValueError):
+            with suppress(ValueError, OSError):
                 self.note(output_dir=json.loads(quoted.decode()) if quoted else bare.decode())
+                # Older srtctl leaves this to Slurm, which before 23.02 fails the job instead.
+                os.mkdir(inside(self.receipt["output_dir"], "logs"))
         self.add_jobs([found.decode() for found in ids])
 
     def add_jobs(self, ids: List[str]) -> None:

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tui.catalog.recipe import dump
@@ -40,6 +41,7 @@ class Submission:
     scratch: tuple[str, ...] = ()  # files to remove afterwards
     optional: str | None = None  # a flag to leave out if the program does not know it
     limit: int | None = None  # seconds for the command itself
+    first_on_path: str | None = None
 
 
 @dataclass(frozen=True)
@@ -169,15 +171,12 @@ def _runner(order: Order, directory: str, home: str) -> Submission:
         "GITHUB_ACTIONS": "true",  # AMD's launcher then keeps a copy of the logs that it deletes
         **order.environment(),
     }
-    if task.time_limit:
-        env |= {"TIME_LIMIT": slurm_time(task.time_limit), "SALLOC_TIME_LIMIT": slurm_time(task.time_limit)}
-    if task.exclude:
-        for name in ("SALLOC_EXCLUDE", "SBATCH_EXCLUDE", "SLURM_EXCLUDE_NODES"):
-            env[name] = _node_list(env.get(name), task.exclude)
     argv = ("bash", launcher_of(order.launch))
     submission = Submission("launcher", argv, env, workspace, f"{directory}/launcher.log")
     if order.cluster.scheduler == "none":
         submission = replace(submission, role="process", limit=task.time_limit)
+    elif task.recipe is None and (task.time_limit or task.exclude):
+        return _with_wrappers(submission, task, f"{directory}/bin")
     if task.recipe is None or not order.own_recipe:
         return submission
 
@@ -191,6 +190,17 @@ def _runner(order: Order, directory: str, home: str) -> Submission:
     else:
         path = value = f"{directory}/recipe.yaml"
     return replace(submission, env={**env, variable: value}, files=order.recipe_files(path))
+
+
+def _with_wrappers(submission: Submission, task: Task, directory: str) -> Submission:
+    """Most launchers hard-code these two options, so the commands that they call have to replace them."""
+    text = Path(__file__).with_name("slurm_wrapper.sh").read_text(encoding="utf-8")
+    wishes = {
+        "SWEEPTOP_TIME_LIMIT": slurm_time(task.time_limit) if task.time_limit else "",
+        "SWEEPTOP_EXCLUDE": task.exclude,
+    }
+    files = tuple(File(f"{directory}/{name}", text, 0o755) for name in ("salloc", "sbatch", "srun"))
+    return replace(submission, env=submission.env | wishes, files=files, first_on_path=directory)
 
 
 def recipe_variable(env: dict[str, str], *, evaluate: bool) -> str:

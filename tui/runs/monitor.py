@@ -88,6 +88,8 @@ class Monitor:
             ]
             self._followers |= {follower.record.id: follower for follower in new}
             self._update(new)
+            if any(follower.status.diagnosis.cause for follower in new):
+                self._review_nodes()
 
     def remove(self, ids: Iterable[str]) -> None:
         with self._changed:
@@ -135,6 +137,7 @@ class Monitor:
         with self._changed:
             while not self._changed.wait_for(is_done, 1):  # closing the link notifies nobody
                 pass
+            self._review_nodes()
 
     def close(self) -> None:
         self.wake.set()
@@ -293,9 +296,13 @@ class Monitor:
             follower.advance(accounting_answers=self._accounting_answers)
             self._save(follower, all_of_it=polled)
         self._publish(followers)
-        if polled and (suspects := suspect_nodes(self.runs.values())) != self._suspects:
+        if polled:
+            self._review_nodes()
+
+    def _review_nodes(self) -> None:
+        if (suspects := suspect_nodes(self.runs.values())) != self._suspects:
             self._suspects = suspects
-            self._publish(followers)
+            self._publish(self._followers.values())
 
     def _to_watch(self, followers: Sequence[Follower]) -> list[Follower]:
         if self.view.link.state != "up":

@@ -24,6 +24,7 @@ from tui.runs.methods import recipe_variable
 from tui.runs.model import Change, Task
 from tui.text import HIDDEN
 
+TIME_LIMIT = "time limit"  # the path of its change
 _NODE_LIST = re.compile(r"\w[\w.,\[\]-]*", re.ASCII)
 
 
@@ -99,7 +100,7 @@ def changed(task: Task, changes: Changes) -> Task:
         if not seconds:
             raise SweeptopError(f"'{changes.time_limit}' is not a time limit. Write 90, 4:00:00 or 1h30m.")
         before = task.time_limit and edit.slurm_time(task.time_limit)
-        made.append(Change("time limit", before or None, edit.slurm_time(seconds)))
+        made.append(Change(TIME_LIMIT, before or None, edit.slurm_time(seconds)))
         task = replace(task, time_limit=seconds)
     if nodes := re.sub(r"[\s,]+", ",", changes.exclude).strip(","):
         if not _NODE_LIST.fullmatch(nodes):

@@ -30,6 +30,10 @@ _ENDINGS: dict[str, Kind] = {
 }
 _MOST_CHARACTERS = 600
 _SRTCTL_ERROR = re.compile(r'^\{"status": "error", "error": (".*")\}$', re.MULTILINE)
+_SBATCH_ERROR = re.compile(r"^.*\bsbatch failed: (sbatch: .*(?:\nsbatch: .*)*)", re.MULTILINE)
+# Slurm reports its own error number as if it were a signal.
+_NO_OUTPUT_SIGNAL = 53
+_NO_OUTPUT = "an output file that its node could not open"
 _DECIDED = ("passed", "partial", "failed")
 _COMPLAINT = re.compile(
     r"error|fail|invalid|cannot|not found|no such|denied|unsupported|missing", re.IGNORECASE
@@ -39,6 +43,8 @@ _COMPLAINT = re.compile(
 def allocation_of(job: Job, partitions: tuple[Partition, ...], before: Allocation | None) -> Allocation:
     waiting = explain(job, partitions) if job.is_pending else None
     ending = exit_words(-job.signal if job.signal else job.exit_code) if job.state == "FAILED" else ""
+    if ending and job.signal == _NO_OUTPUT_SIGNAL:
+        ending = _NO_OUTPUT
     return Allocation(
         id=job.id,
         state=job.state,
@@ -66,6 +72,9 @@ def exit_words(status: int | None) -> str:
 
 def last_words(output: str) -> str:
     """The lines of a command's last output that are most likely to say why it failed."""
+    # Where sbatch refused, srtctl's own report has only the exit status.
+    if refusals := _SBATCH_ERROR.findall(output):
+        return " ".join(shown(refusals[-1]).split())[:_MOST_CHARACTERS]
     if reported := _SRTCTL_ERROR.search(output):
         with suppress(ValueError):
             return " ".join(shown(json.loads(reported[1])).split())[:_MOST_CHARACTERS]
@@ -87,6 +96,9 @@ def ending_of(record: Record, receipt: Receipt, jobs: tuple[Allocation, ...]) ->
             released = record.method == "runner" and state == "CANCELLED" and job.started is not None
             if job.state == state and not released and main and array_of(job.id) == array_of(main.id):
                 text = f"Slurm job {job.id} ended as {state}" + (f" with {job.reason}" if job.reason else "")
+                if job.reason == _NO_OUTPUT:
+                    remedy = "The directory of its logs must exist, on storage that the compute nodes see."
+                    return replace(outside_cause("bad-config", text), remedy=remedy)
                 return outside_cause(kind, text, job.nodes[0] if len(job.nodes) == 1 else None)
     if is_whole_run and receipt.exit:
         what = "launcher" if record.method == "runner" else "script"
