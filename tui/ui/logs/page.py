@@ -1,0 +1,408 @@
+"""The Logs page: one file, one role or all of a run's logs, read from the cluster as they come into view."""
+
+import re
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+
+from tui.diagnosis.model import Cause
+from tui.errors import SweeptopError
+from tui.runs.board import Run
+from tui.runs.logs.lines import BadPattern, Line, Pattern, Place
+from tui.runs.logs.scopes import Scope, in_order, labels
+from tui.runs.logs.stream import as_text, last_lines
+from tui.runs.logs.viewer import View, Viewer
+from tui.text import count
+from tui.ui.actions import GROUPS, Action
+from tui.ui.dialogs.typed import Choice, Picker
+from tui.ui.ink import fit, joined, line, state_mark
+from tui.ui.logs import words
+from tui.ui.logs.look import Look
+from tui.ui.logs.paint import Highlighter
+from tui.ui.logs.pane import LogPane
+from tui.ui.logs.sources import Source, current, draw_sources, sources_of
+from tui.ui.page import Page
+from tui.ui.saving import save
+from tui.ui.widgets.lines import Lines
+
+_SIDEBAR_FROM = 140  # columns
+_MOST_NOTICES = 2
+_NEED_A_LOG = {"top", "bottom", *(action.id for action in GROUPS["Logs"])} - {"pick-run", "refresh"}
+
+
+class LogsPage(Page):
+    GROUPS = ("Logs", "Moving", "Everywhere")
+    DEFAULT_CSS = """
+    LogsPage #log { width: 1fr; height: 1fr; }
+    LogsPage #log-sources { width: 40; height: 1fr; }
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pane = LogPane(self._moved)
+        self._sidebar = Lines(self._draw_sidebar, id="log-sources", classes="pane")
+        self._notices = Lines(self._draw_notices)
+        self._run: Run | None = None
+        self._sources: Sequence[Source] = ()
+        self._scope = Scope()
+        self._viewer: Viewer | None = None
+        self._refusal = ""  # why there is no viewer, or it has no files
+        self._cause: Cause | None = None
+        self._search: Pattern | None = None
+        self._filter: Pattern | None = None
+        self._update_due = False
+
+    def body(self) -> ComposeResult:
+        yield self._notices
+        yield Horizontal(self._sidebar, self.pane)
+
+    def on_mount(self) -> None:
+        self.set_focus(self.pane)
+
+    def on_resize(self) -> None:
+        self._sidebar.display = self.size.width >= _SIDEBAR_FROM and len(self._sources) > 1
+        if self._viewer:
+            self._viewer.screenful = self.app.size.height
+
+    def on_screen_suspend(self) -> None:
+        if self._viewer:
+            self._viewer.rest(True)
+
+    def on_screen_resume(self) -> None:
+        if self._viewer:
+            self._viewer.rest(False)
+
+    def on_unmount(self) -> None:
+        if self._viewer:
+            self._viewer.close()
+
+    # What is shown
+
+    def open_run(self, run_id: str, cause: Cause | None = None) -> None:
+        """At the line of `cause`, where it has one; otherwise all logs, following their end."""
+        self.sweeptop.selected_run = run_id
+        self._run, self._cause = self.sweeptop.following.run(run_id), cause
+        self._search = self._filter = None
+        names = [file.name for file in self._run.files] if self._run else []
+        if cause and cause.file in names:
+            self._open(Scope("file", cause.file), Place(cause.file, cause.offset), cause.line)
+        else:
+            self._open(Scope())
+
+    def _open(self, scope: Scope, place: Place | None = None, number: int | None = None) -> None:
+        if self._viewer:
+            self._viewer.close()
+        self._scope, self._viewer, self._refusal = scope, None, ""
+        self.pane.show(View(), following=place is None)
+        self.pane.set_look(Look(wrap=self.pane.look.wrap))
+        self._highlight(self._search)
+        if self._run:
+            try:
+                link = self.sweeptop.following.tracker.link(self._run.cluster)
+            except SweeptopError as error:
+                self._refusal = str(error)
+            else:
+                self._viewer = Viewer(link, self._changed, self._remark, self._filter)
+                self._viewer.go_to(place, number) if place else self._viewer.follow()
+        self._take_run()
+
+    def board_changed(self) -> None:
+        following = self.sweeptop.following
+        run = following.run(self.sweeptop.selected_run) or next(reversed(following.runs), None)
+        if run and run.id != (self._run and self._run.id):
+            self.open_run(run.id)
+        elif run is not self._run:
+            self._run = run
+            self._take_run() if run else self._open(Scope())
+        else:
+            self._describe()
+
+    def _take_run(self) -> None:
+        run, viewer = self._run, self._viewer
+        self._sources = sources_of(run) if run else ()
+        self.on_resize()
+        if run and viewer:
+            try:
+                paths, self._refusal = self._scope.paths(in_order(run.files)), ""
+            except SweeptopError as error:
+                paths, self._refusal = {}, str(error)
+            viewer.show_files(paths)
+            causes = filter(None, (*(point.cause for point in run.points), run.cause, self._cause))
+            self.pane.set_look(
+                replace(
+                    self.pane.look,
+                    labels=labels(list(paths)) if len(paths) > 1 else {},
+                    failures={Place(each.file, each.offset): each for each in run.failures},
+                    causes={Place(each.file, each.offset): each for each in causes if each.file},
+                )
+            )
+        self._sidebar.redraw()
+        self._describe()
+
+    def _changed(self) -> None:
+        """From the viewer's thread. Views that come faster than they are painted are skipped."""
+        if not self._update_due:
+            self._update_due = True
+            self.sweeptop.background.on_ui(self._update)
+
+    def _remark(self, text: str) -> None:
+        self.sweeptop.background.on_ui(partial(self.say, text, "warning"))
+
+    def _update(self) -> None:
+        self._update_due = False
+        if self._viewer and self.is_attached:
+            view, selecting = self._viewer.view, self.pane.selected_from
+            if view.filter != self.pane.view.filter:
+                self._filter = view.filter
+                self._highlight(self._search)
+            self.pane.show(view, following=self._viewer.following)
+            if selecting and not self.pane.selected_from:
+                self.say(
+                    f"The selection's start is too far away. {self.key('save')} saves the log.", "warning"
+                )
+            self._describe()
+
+    def _moved(self) -> None:
+        if self._viewer:
+            self._viewer.pause_at(self.pane.cursor and self.pane.cursor.place)
+            self._describe()
+
+    def _describe(self) -> None:
+        run, pane = self._run, self.pane
+        if not pane.view.lines:
+            pane.set_message(*[self._refusal] if self._refusal else words.why_empty(self, run, pane.view))
+        source = self._sources[current(self._sources, self._scope)].label if self._sources else ""
+        title = run and joined([line(state_mark(run.state), " ", (run.id, "bold")), source, run.title])
+        self.set_title(pane, title or "", words.status(run, pane, self._search) if run and run.files else "")
+        self._notices.redraw()
+        self.footer.redraw()
+
+    def _draw_notices(self, width: int) -> list[Text]:
+        view, cluster = self.pane.view, self._run and self.sweeptop.following.clusters.get(self._run.cluster)
+        # The top bar tells of a link that is down.
+        problems = [view.problem] if view.problem and cluster and cluster.link.state == "up" else []
+        notices = [*problems, *view.notices]
+        if len(notices) > _MOST_NOTICES:
+            notices[1:] = [f"{len(notices) - 1} more logs are gone, unreadable or replaced."]
+        return [fit(line((" ! ", "odd"), (notice, "warning")), width) for notice in notices]
+
+    def _draw_sidebar(self, width: int) -> list[Text]:
+        return draw_sources(self._sources, self._scope, width, self._sidebar.size.height)
+
+    def _highlight(self, search: Pattern | None) -> None:
+        styled = ((self._filter, "tab"), (search, "current"))
+        highlighters = [Highlighter(pattern, style) for pattern, style in styled if pattern]
+        self.pane.set_look(replace(self.pane.look, highlighters=highlighters))
+
+    # Actions
+
+    @property
+    def viewer(self) -> Viewer:
+        assert self._viewer
+        return self._viewer
+
+    def why_not(self, action_id: str) -> str | None:
+        run = self._run
+        if action_id not in _NEED_A_LOG:
+            return "There is no run yet." if action_id == "pick-run" and not run else None
+        if not (run and run.files and self._viewer):
+            return "There is no log yet."
+        if action_id in ("next-failure", "previous-failure") and not self._failures():
+            return "No failure has been found in this run's logs."
+        if action_id in ("next-match", "previous-match") and not self._search:
+            return f"Search first, with {self.key('search')}."
+        if action_id in ("copy", "select-lines") and not self.pane.cursor:
+            return "There is no line."
+        return None
+
+    def footer_label(self, action: Action) -> str:
+        if self.pane.selected_from:
+            return {"copy": "copy", "save": "save", "back": "unselect", "help": "help"}.get(action.id, "")
+        if action.id == "follow" and self.pane.following:
+            return "pause"
+        return "next" if action.id == "next-match" and self._search else action.label
+
+    def do_follow(self) -> None:
+        if self.pane.following:
+            self.pane.following = False
+            self.pane.repaint()
+            self._moved()
+        else:
+            self.do_bottom()
+
+    def do_bottom(self) -> None:
+        pane = self.pane
+        if pane.selected_from and pane.view.at_end:
+            pane.move_to(len(pane.view.lines) - 1)
+        else:
+            pane.selected_from = None
+            self.viewer.follow()
+            self._update()
+
+    def do_top(self) -> None:
+        if self.pane.view.at_start:
+            self.viewer.stop()
+            self.pane.move_to(0)
+        else:
+            self.viewer.go_to_start()
+
+    def do_wrap(self) -> None:
+        self.pane.set_look(replace(self.pane.look, wrap=not self.pane.look.wrap, left=0))
+
+    async def do_search(self) -> None:
+        await self.prompt("/", self._begin_search, changed=self._preview_search)
+
+    def _preview_search(self, typed: str) -> None:
+        with suppress(BadPattern):
+            self._highlight(Pattern.parse(typed) if typed else None)
+
+    def _begin_search(self, typed: str | None) -> None:
+        try:
+            if typed is not None:
+                self._search = Pattern.parse(typed) if typed else None
+                if self._search and self._viewer:
+                    self._viewer.stop()
+                    self._viewer.find(self._search, backward=self.pane.following, anywhere=True)
+        except BadPattern as error:
+            self.say(str(error), "warning")
+        self._highlight(self._search)
+        self._describe()
+
+    def do_next_match(self) -> None:
+        assert self._search
+        self.viewer.find(self._search, backward=False)
+
+    def do_previous_match(self) -> None:
+        assert self._search
+        self.viewer.find(self._search, backward=True)
+
+    async def do_filter_lines(self) -> None:
+        await self.prompt("&", self._set_filter, value=self._filter.typed if self._filter else "")
+
+    def _set_filter(self, typed: str | None) -> None:
+        try:
+            if typed is not None and self._viewer:
+                self._filter = Pattern.parse(typed) if typed else None
+                self._viewer.set_filter(self._filter)
+        except BadPattern as error:
+            self.say(str(error), "warning")
+
+    def _failures(self) -> dict[Place, int]:
+        look = self.pane.look
+        names = {file.name for file in self._run.files} if self._run else ()
+        found = {place: failure.line for place, failure in look.failures.items()}
+        found |= {place: cause.line for place, cause in look.causes.items()}
+        return {place: number for place, number in found.items() if place.file in names}
+
+    def do_next_failure(self) -> None:
+        self._go_to_failure(backward=False)
+
+    def do_previous_failure(self) -> None:
+        self._go_to_failure(backward=True)
+
+    def _go_to_failure(self, *, backward: bool) -> None:
+        """Past the last failure in the logs shown comes the first in the next log that has one."""
+        numbers = self._failures()
+        inside = {place: number for place, number in numbers.items() if self._scope.holds(place.file)}
+        places = sorted(numbers, reverse=backward)
+        here = None if self.pane.following or not self.pane.cursor else self.pane.cursor.place
+        onward = [place for place in places if here and (place < here if backward else place > here)]
+        place = (onward or places)[0]
+        if inside and (self._scope.kind != "file" or not here or place in inside):
+            self.viewer.go_to_next(inside, backward=backward)
+        else:
+            self._filter = None
+            self._open(Scope("file", place.file), place, numbers[place])
+
+    async def do_pick_log(self) -> None:
+        choices = [Choice(source.label, source.scope, source.note) for source in self._sources]
+        await self.sweeptop.open(Picker("Show", choices), self._switch)
+
+    def do_next_log(self) -> None:
+        self._step_log(1)
+
+    def do_previous_log(self) -> None:
+        self._step_log(-1)
+
+    def _step_log(self, by: int) -> None:
+        self._switch(self._sources[(current(self._sources, self._scope) + by) % len(self._sources)].scope)
+
+    def _switch(self, scope: Scope) -> None:
+        """A paused cursor stays on its line, if that is among what is shown next."""
+        cursor = None if self.pane.following else self.pane.cursor
+        if cursor and scope.holds(cursor.place.file):
+            self._open(scope, cursor.place, self.pane.view.number(cursor))
+        else:
+            self._open(scope)
+
+    async def do_pick_run(self) -> None:
+        choices = [
+            Choice(
+                f"{run.id}  {run.title}", run.id, joined([run.job_id, state_mark(run.state, f" {run.state}")])
+            )
+            for run in reversed(self.sweeptop.following.runs)
+        ]
+        await self.sweeptop.open(Picker("Run", choices), self.open_run)
+
+    def do_select_lines(self) -> None:
+        pane = self.pane
+        pane.selected_from = None if pane.selected_from or not pane.cursor else pane.cursor.place
+        pane.following = False
+        pane.repaint()
+        self._moved()
+
+    def _take_selection(self) -> tuple[str, str]:
+        """Its text, and its size in words."""
+        lines: Sequence[Line] = self.pane.selection
+        if self.pane.selected_from:
+            self.do_select_lines()
+        return as_text(lines, list(self.pane.look.labels)), count(len(lines), "line")
+
+    def do_copy(self) -> None:
+        text, size = self._take_selection()
+        self.app.copy_to_clipboard(text.removesuffix("\n"))
+        self.say(f"Copied {size}. If the terminal refuses that, {self.key('save')} saves to a file.")
+
+    def do_save(self) -> None:
+        run, scope = self._run, self._scope
+        assert run
+        name = re.sub(r"[^\w.-]+", "-", f"{run.id}-{scope.name or 'all'}-{time.strftime('%H%M%S')}")[-200:]
+
+        def tell(path: str, size: str) -> None:
+            self.say(line(f"Saved {size} to ", (path, "accent")))
+
+        if self.pane.selected_from:
+            text, size = self._take_selection()
+            tell(save(f"{name}.txt", text), size)
+            return
+        link, paths = self.sweeptop.following.tracker.link(run.cluster), scope.paths(in_order(run.files))
+        patterns = [self._filter] if self._filter else []
+
+        def fetch() -> tuple[str, str]:
+            text, number, is_all = last_lines(link, paths, patterns)
+            return save(f"{name}.txt", text), f"{'' if is_all else 'the last '}{count(number, 'line')}"
+
+        self.sweeptop.carry_out("saving a log", fetch, lambda saved: tell(*saved))
+
+    def do_refresh(self) -> None:
+        self.sweeptop.do_refresh()
+        if self._run and not self._run.live and self._viewer:
+            self.in_background(partial(self.sweeptop.following.tracker.reread, self._run.id), lambda _: None)
+
+    async def do_back(self) -> None:
+        if self._viewer and self._viewer.view.doing:
+            self._viewer.stop()
+        elif self.pane.selected_from:
+            self.do_select_lines()
+        elif self._search:
+            self._begin_search("")
+        elif self._filter:
+            self._set_filter("")
+        else:
+            await self.sweeptop.do_back()
