@@ -20,6 +20,7 @@ from tui.errors import FileError
 MAX_BYTES = 8_000_000
 MAX_DEPTH = 64
 MAX_VALUES = 1_000_000  # with every alias counted as a copy
+_TOO_DEEP = f"nests deeper than the limit of {MAX_DEPTH} levels"
 
 KeyPath = tuple[str | int, ...]
 
@@ -147,6 +148,8 @@ def _parse(data: bytes, reading: _Reading) -> Document:
         # An unclosed bracket or quote is noticed past the last line.
         last = first + data.rstrip().count(b"\n")
         line = min(error.problem_mark.line + first, last) if error.problem_mark else first
+        if "nesting depth" in (error.problem or ""):  # libyaml scans ahead, and may meet its own limit first
+            raise LimitError(reading.name, line, _TOO_DEEP) from error
         mark = error.context_mark
         context = f" ({error.context} from line {mark.line + first})" if mark else ""
         problem = _usual_cause(data, line - first) or f"{error.problem}{context}"
@@ -217,7 +220,7 @@ def _build(parser: Any, reading: _Reading) -> Document:
             line = event.start_mark.line + first
             parents.append(top)
             if len(parents) > MAX_DEPTH:
-                raise LimitError(name, line, f"nests deeper than the limit of {MAX_DEPTH} levels")
+                raise LimitError(name, line, _TOO_DEEP)
             top = _Open(Map() if kind is yaml.MappingStartEvent else Seq(), event.anchor, line, values)
             values += 1
             continue

@@ -15,7 +15,7 @@ _WORD = re.compile(
     r"|(?P<prefill>\d{1,3})p(?P<decode>\d{1,3})d"
     r"|(?:ctx(?P<prefill_>\d{1,3})|gen(?P<decode_>\d{1,3}))?(?P<layout>(?:dep|tep|tp)\d{1,3})?"
     r"|(?:conc?|ccu|c)(?P<conc>\d{1,6})"
-    r"|batch(?P<batch>\d{1,5})"
+    r"|(?:batch|b)(?P<batch>\d{1,5})"
     r"|(?P<plain>stp|nomtp|mtp0)|(?P<speculative>mtp(?P<draft>\d)?|eagle\d?|dspark\d?)"
     r"|(?P<mode>agg|disagg)"
     r"|(?P<another_axis>.*(?:pp|dp|cp|(?<![dt])ep|\dx[a-z]+)\d.*)"

@@ -9,11 +9,12 @@ from tui.catalog.catalog import Catalog
 from tui.catalog.master import Job
 from tui.catalog.recipe import Recipe
 from tui.checks import rule
-from tui.checks.finding import SEVERITIES, Finding, Severity
+from tui.checks.finding import SEVERITIES, Finding, Place, Severity
 from tui.checks.rule import Rule, Slip
 from tui.checks.rules import (  # noqa: F401  (importing a module registers its rules)
     changelog,
     entries,
+    habits,
     keys,
     launchers,
     master_schema,
@@ -34,6 +35,8 @@ from tui.settings import Checks
 from tui.text import count, did_you_mean, shown
 
 _LONGEST_PROBLEM = 600
+# A wrong value also differs from its like, and from what a name says of it.
+_ECHOES = {"odd-value", "odd-field", "stray-key", "model-alias", "name"}
 
 
 class _Found(NamedTuple):
@@ -60,7 +63,8 @@ class _Found(NamedTuple):
     def fold(self) -> Hashable:
         # A family never spans folders.
         place = self.slip.place
-        group = self.key or (posixpath.dirname(place.file) if self.recipe else place.file)
+        in_recipe = self.recipe and (not self.key or place.file == self.recipe.file)
+        group = posixpath.dirname(place.file) if in_recipe else self.key or place.file
         return self.rule.name, self.severity, self.slip.topic, None if self.rule.everywhere else group
 
 
@@ -143,9 +147,20 @@ def _audible(found: Iterable[_Found], checkout: Checkout, checks: Checks) -> lis
         raise SweeptopError(f"checks.ignore in the settings names '{name}', which is not a rule.{hint}")
     return [
         one
-        for one in found
+        for one in _without_echoes(list(found))
         if one.rule.name not in ignored and not is_silenced(one.rule.name, checkout.line_text(one.slip.place))
     ]
+
+
+def _without_echoes(found: list[_Found]) -> Iterator[_Found]:
+    """Drops what only repeats a graver finding on its line."""
+    gravest: dict[Place, int] = {}
+    for one in found:
+        rank = SEVERITIES.index(one.severity)
+        gravest[one.slip.place] = min(rank, gravest.get(one.slip.place, rank))
+    for one in found:
+        if one.rule.name not in _ECHOES or SEVERITIES[gravest[one.slip.place]] == one.severity:
+            yield one
 
 
 def _new(found: list[_Found], before: Checkout, old: list[_Found], now: Checkout) -> list[_Found]:

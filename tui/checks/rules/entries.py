@@ -1,17 +1,22 @@
 """A search-space entry against itself and the entries beside it."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from itertools import pairwise
 
 from tui.catalog.values import integer
 from tui.checks.finding import Place
+from tui.checks.names import claims
 from tui.checks.rule import Slip, Slips, listed, on_entry, on_key
 from tui.checks.subjects import Checkout, Config, Item
 from tui.text import count
 
 _ROLES = ("prefill", "decode")
+_WORKERS = re.compile(
+    r"\b(\d{1,3})p\+?(\d{1,3})d\b|\b(\d{1,3}) prefill (?!node)[^#]{0,40}?\b(\d{1,3}) decode\b(?! node)", re.I
+)
 
 
 @on_entry("conc-list", "warning")
@@ -161,7 +166,7 @@ def nodes_against_workers(item: Item) -> Slips:
         least, most = math.ceil(workers * each / per_node), workers * math.ceil(each / per_node)
         if workers and nodes and not least <= nodes <= most:
             problem = f"{name} is {nodes}, but {workers} × {each} GPUs take {count(least, 'node')}."
-            ends = (item.at(role, "num-worker"), item.at(role, "tp"))
+            ends = tuple(item.at(role, field) for field in ("num-worker", "tp", "ep"))
             yield Slip(item.at_variable(name), problem, "Correct whichever is wrong.", ends)
 
 
@@ -194,3 +199,38 @@ def setting_names_another_tag(item: Item) -> Slips:
             yield Slip(
                 item.at_variable(name), problem, "Update the stale one.", (item.config.at("image"),), name
             )
+
+
+@on_entry("field-mismatch", "hint")
+def setting_names_another_precision(item: Item) -> Slips:
+    precision = claims(item.config.field("precision")).precision
+    for name in (name for name in item.variables if "MODEL" in name):
+        said = claims(item.variables[name].value).precision
+        if said and precision and said != precision:
+            problem = f"{name} names {said} weights, but precision is {precision}."
+            ends = (item.config.at("precision"),)
+            yield Slip(item.at_variable(name), problem, "Correct whichever is wrong.", ends, name)
+
+
+def _workers_in_comment(item: Item) -> tuple[Place, tuple[int, int]] | None:
+    """From the comment that heads the entry, unless that is an entry commented out or speaks of several."""
+    file, line = item.at()
+    said = {}
+    while (text := item.checkout.line_text(Place(file, line := line - 1)).strip()[:500]).startswith("#"):
+        if re.match(r"#\s*(- |[\w-]+: *(\d+|true|false)?$)", text):
+            break
+        for match in _WORKERS.finditer(text):
+            prefills, decodes = map(int, filter(None, match.groups()))
+            said[prefills, decodes] = Place(file, line)
+    return next(((place, counts) for counts, place in said.items() if len(said) == 1), None)
+
+
+@on_entry("stale-comment", "hint")
+def comment_counts_other_workers(item: Item) -> Slips:
+    if item.config.multinode and not item.recipe and (comment := _workers_in_comment(item)):
+        place, said = comment
+        has = tuple(item.row[role]["num-worker"] for role in _ROLES)
+        if said != has:
+            problem = "The entry is {}P{}D, but the comment above it says {}P{}D.".format(*has, *said)
+            role = _ROLES[said[0] == has[0]]
+            yield Slip(item.at(role, "num-worker"), problem, "Correct whichever is stale.", (place,))

@@ -20,6 +20,7 @@ _BUILT_FOR = (
     (re.compile(r"arm64|aarch64|grace"), ("gb200", "gb300", "gh200")),
     (re.compile(r"x86_64|amd64"), ("h100", "h200", "b200", "b300", "mi300x", "mi325x", "mi355x")),
 )
+_TRIAL = re.compile(r"[-_](test|exp|tmp|temp|debug|dev)\b")
 _OFFLOAD_BACKENDS = ("hicache", "lmcache")
 
 
@@ -56,6 +57,16 @@ def framework_in_the_name(config: Config) -> Slips:
         yield _against_name(config, "framework", said)
     elif said and framework and "dynamo" in config.name.split("-") and "dynamo" not in framework:
         yield _against_name(config, "framework", "dynamo")
+    elif said and framework and not all(word in config.name for word in framework.split("-")):
+        yield _against_name(config, "framework", said)._replace(severity="hint")
+
+
+@on_key("key-name", "hint")
+def disaggregated_framework_in_the_name(config: Config) -> Slips:
+    """Without a recipe, the launcher picks its script by the framework, whose name then ends in -disagg."""
+    said = f"{config.field('framework')}-disagg"
+    if f"-{said}" in config.name and config.multinode and not any(item.reference for item in config.items):
+        yield _against_name(config, "framework", said)
 
 
 @on_key("key-name", "warning")
@@ -106,6 +117,13 @@ def scenario_in_the_name(config: Config) -> Slips:
         yield Slip(config.at("scenarios"), problem, "Add one, or rename the key.", (config.at(),), "agentic")
 
 
+@on_key("key-name", "hint", everywhere=True)
+def agentic_not_in_the_name(config: Config) -> Slips:
+    if config.agentic and "agent" not in config.name and all(item.agentic for item in config.items):
+        problem = f"{config.name} has only agentic scenarios, but its name does not say so."
+        yield Slip(config.at(), problem, "Add -agentic to it.", (config.at("scenarios"),), "agentic")
+
+
 @on_key("key-name", "hint")
 def offloading_in_the_name(config: Config) -> Slips:
     used = {str(item.row.get("kv-offload-backend") or item.row.get("offloading")) for item in config.items}
@@ -134,6 +152,14 @@ def model_has_another_precision(config: Config) -> Slips:
         yield Slip(
             config.at("model"), problem, "Correct whichever is wrong.", (config.at("precision"),), "precision"
         )
+
+
+@on_written_key("model", "warning")
+def model_is_for_other_hardware(config: Config) -> Slips:
+    model, gpu = config.field("model"), config.gpu
+    if gpu and re.search("nvfp4" if is_amd(gpu) else "^amd/", model, re.IGNORECASE):
+        problem = f"By its name, the model {model} is quantised for other hardware than {gpu}."
+        yield Slip(config.at("model"), problem, f"Use the weights for {gpu}.", (config.at("runner"),), "gpu")
 
 
 @on_written_key("model", "warning", everywhere=True)
@@ -189,6 +215,14 @@ def runner_is_not_listed(config: Config) -> Slips:
         problem = f"The runner {label} is not a label in {runners.document.file}.{did_you_mean(label, alike)}"
         advice = "Correct or list it: the job never starts unless GitHub knows the label."
         yield Slip(config.at("runner"), problem, advice, topic=label, gist="")
+
+
+@on_written_key("runner", "hint", everywhere=True)
+def runner_is_for_trials(config: Config) -> Slips:
+    label = config.field("runner")
+    if label in config.checkout.catalog.runners.labels and _TRIAL.search(label):
+        problem = f"By its name, the runner {label} is for trials."
+        yield Slip(config.at("runner"), problem, "Name the fleet before this is merged.", topic=label)
 
 
 @on_written_key("runner", "warning")

@@ -239,6 +239,9 @@ def _component_fault(field: str, value: Any, named_backends: bool) -> str | None
 
 
 def _components(config: Config, path: KeyPath, value: Map) -> Slips:
+    if not isinstance(value.get("kv-p2p-transfer"), str | None):
+        place = config.at(*path, "kv-p2p-transfer")
+        yield Slip(place, "kv-p2p-transfer must be a name.", "Write one such as nixl.", topic="transfer")
     for field in (field for field in _COMPONENTS if value.get(field) is not None):
         # Backends became mappings together with routers.
         if fault := _component_fault(field, value[field], config.checkout.once(_users)["router"] >= _HABIT):

@@ -22,6 +22,7 @@ class _Vote(NamedTuple):
     among: str
     peers: Callable[[Config], Hashable]
     value: Callable[[Config], str] | None = None  # the field itself unless given
+    only_if_new: bool = False  # like keys often differ in this
 
 
 def _amd(config: Config) -> bool:
@@ -70,6 +71,9 @@ _VOTES = (
     _Vote("runner", "of this kind", lambda c: (c.gpu, c.multinode), _runner_kind),
     _Vote("image", "of this framework", lambda c: (c.field("framework"), _amd(c)), _repository),
     _Vote("image", "with this image", _repository, _tag_form),
+    _Vote("precision", "of this model", lambda c: c.field("model"), only_if_new=True),
+    _Vote("runner", "of this kind", lambda c: (c.gpu, c.multinode, c.agentic), only_if_new=True),
+    _Vote("kv-p2p-transfer", "of this framework", lambda c: c.field("framework"), only_if_new=True),
 )
 
 
@@ -85,23 +89,34 @@ def _ballots(checkout: Checkout, vote: _Vote) -> dict[Hashable, dict[str, list[C
     return ballots
 
 
+def _is_edited(config: Config, field: str) -> bool:
+    """Whether the change under review set this field."""
+    base = config.checkout.base
+    before = base.keys.get(config.name) if base else None
+    return base is not None and (before is None or before.field(field) != config.field(field))
+
+
 @on_key("odd-field", "hint", everywhere=True)
 def field_differs_from_like_keys(config: Config) -> Slips:
     reported = set()
     for vote in _VOTES:
+        if vote.only_if_new and not config.checkout.base:
+            continue
         ballot, value = config.checkout.once(_ballots, vote)[vote.peers(config)], _value(vote, config)
-        if vote.field in reported or value not in ballot:
+        if vote.field in reported or value not in ballot or len(ballot) == 1:
             continue
         usual = max(ballot, key=lambda each: len(ballot[each]))
         own, most, all_ = len(ballot[value]), len(ballot[usual]), sum(map(len, ballot.values()))
         # A key and its -mtp twin are written together, and share their slips.
-        if own <= 2 and most >= _QUORUM * own and most >= 0.6 * (all_ - own):
+        if own <= 2 and most > own and most >= 0.6 * (all_ - own):
+            is_weak = vote.only_if_new or most < _QUORUM * own
+            if is_weak and not _is_edited(config, vote.field):
+                continue
             reported.add(vote.field)
             problem = f"{vote.field} has {value}, but {count(most, 'other key')} {vote.among} have {usual}."
             ends, topic = (ballot[usual][0].at(vote.field),), f"{vote.field} {value}"
-            yield Slip(
-                config.at(vote.field), problem, "Follow them, unless it is meant.", ends, topic, gist=""
-            )
+            advice = "Follow them, unless it is meant."
+            yield Slip(config.at(vote.field), problem, advice, ends, topic, gist="")
 
 
 @on_key("odd-field", "hint", everywhere=True)

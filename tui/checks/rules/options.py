@@ -3,7 +3,7 @@
 import re
 
 from tui.catalog.recipe import ENGINES, ROLES
-from tui.catalog.values import canonical, mapping
+from tui.catalog.values import boolean, canonical, mapping
 from tui.checks.finding import Place
 from tui.checks.names import is_image, same_image
 from tui.checks.rule import Slip, Slips, listed, on_recipe
@@ -199,3 +199,37 @@ def flag_of_another_engine(sheet: Sheet) -> Slips:
         problem = f"{setting.path[-1]} is another engine's flag; {engine} does not know it."
         own = _FOREIGN[engine][canonical(setting.path[-1])]
         yield Slip(sheet.of(setting), problem, f"Use {own}.", topic=own)
+
+
+@on_recipe("conflict", "hint", everywhere=True)
+def speculation_without_the_chat_template(sheet: Sheet) -> Slips:
+    """Draft tokens are accepted at another rate on bare random prompts, so upstream requires the template."""
+    recipe, path = sheet.recipe, ("benchmark", "use_chat_template")
+    if (
+        recipe.benchmark == "sa-bench"
+        and sheet.jobs
+        and recipe.speculative
+        and not boolean(recipe.get(*path))
+    ):
+        problem = "The recipe speculates, but does not set use_chat_template, as upstream asks of such runs."
+        yield Slip(sheet.at(*path), problem, "Set it to true.", (sheet.at_speculation,), "template")
+
+
+@on_recipe("conflict", "hint")
+def draft_tokens_against_steps(sheet: Sheet) -> Slips:
+    names = ("speculative-num-draft-tokens", "speculative-num-steps", "speculative-eagle-topk")
+    for role in (role for role, flags in sheet.flag_names.items() if names[0] in flags):
+        tokens, steps, top_k = (sheet.recipe.size(role, name) for name in names)
+        if tokens and steps and top_k == 1 and tokens != steps + 1:
+            problem = f"With a top-k of 1, SGLang drafts {steps + 1} tokens in {steps} steps, not {tokens}."
+            place, end = (sheet.at_flag(role, name) for name in names[:2])
+            yield Slip(place, problem, "Correct one of them.", (end,), "draft")
+
+
+@on_recipe("no-effect", "warning")
+def variable_among_the_flags(sheet: Sheet) -> Slips:
+    for role, block in sheet.blocks.items():
+        for name in filter(str.isupper, block):
+            problem = f"{name} stands among the {role} flags, but looks like an environment variable."
+            place = Place(sheet.recipe.file, block.lines[name])
+            yield Slip(place, problem, f"Move it to {role}_environment.", topic=name)

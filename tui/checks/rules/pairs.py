@@ -1,7 +1,11 @@
 """A search-space entry against the recipe that it runs. The recipe decides; the entry labels the results."""
 
 import posixpath
+import re
+from collections.abc import Iterator
 
+from tui.catalog.recipe import Recipe
+from tui.catalog.setting import Setting
 from tui.catalog.topology import Workers
 from tui.catalog.values import mapping, token
 from tui.checks.finding import Place
@@ -12,6 +16,24 @@ from tui.text import count
 
 _AGREE = "Make them agree."
 _WORKER_FIELDS = ("num-worker", "tp", "ep", "pp", "pcp-size")
+_CONNECTORS = (
+    ("kv-transfer-config", "kv-connector"),
+    ("kv-transfer-config", "kv-connector-extra-config", "connectors"),
+)
+_TRANSFER_FLAGS = (
+    ("disaggregation-transfer-backend",),
+    ("cache-transceiver-config", "backend"),
+    _CONNECTORS[0],
+)
+_LIBRARY = re.compile("nixl|mooncake(?!store)|mori|ucx")
+_OFFLOAD_SWITCHES = (
+    ("enable-hierarchical-cache",),
+    ("enable-hisparse",),
+    ("enable-lmcache",),
+    ("kv-offloading-size",),
+    ("kv-cache-config", "host-cache-size"),
+)
+_OFFLOADING_CONNECTOR = re.compile("Offload|Store|LMCache|DynamoConnector")
 # What the harness exports, and the field that it comes from.
 HARNESS = {
     "MODEL": "model",
@@ -40,8 +62,8 @@ def concurrencies(pair: Pair) -> Slips:
 @on_pair("conc-mismatch", "hint")
 def agentic_recipe_is_for_another_concurrency(pair: Pair) -> Slips:
     item, sheet = pair
-    said = claims(sheet.recipe.title).concs
-    if item.agentic and said and not set(said) & set(item.concurrencies):
+    said = item.agentic and (claims(sheet.recipe.title).concs or sheet.names[1].concs)
+    if said and not set(said) & set(item.concurrencies):
         master = listed(item.concurrencies)
         problem = f"The master lists concurrency {master}, but the recipe is named for {listed(said)}."
         ends = (item.at_variable("CONFIG_FILE"), sheet.at("name"))
@@ -145,8 +167,14 @@ def parallelism(pair: Pair) -> Slips:
             ("ep", block.get("ep", 1), workers.ep, ep_flags),
             ("dp-attn", block.get("dp-attn", False), workers.dp_attention, dp_flags),
             ("pp", block.get("pp", 1), workers.pp, ("pp",)),
+            (
+                "dcp-size",
+                block.get("dcp-size", 1),
+                sheet.recipe.size(workers.role, "dcp-size") or 1,
+                ("dcp-size",),
+            ),
         ):
-            if master != recipe and (field in block or field != "pp"):
+            if master != recipe and (field in block or field in ("ep", "dp-attn")):
                 end = sheet.at_flag(workers.role, *flags)
                 slip = _differs(item.at(role, field), f"{role} {field}", token(master), token(recipe), end)
                 yield slip._replace(topic=field)
@@ -219,30 +247,45 @@ def router_version(pair: Pair) -> Slips:
             yield _differs(place, "Dynamo's version", master, recipe, sheet.at(*path))
 
 
+def _transfer(recipe: Recipe) -> tuple[Setting, str] | None:
+    """The setting that names the library which carries the KV cache to decode, and that library."""
+    for names in _TRANSFER_FLAGS:
+        if (setting := recipe.flag("decode", *names)) and (library := _LIBRARY.search(setting.token.lower())):
+            return setting, library[0]
+    return None
+
+
 @on_pair("field-mismatch", "hint")
 def kv_transfer(pair: Pair) -> Slips:
     item, sheet = pair
-    master, backend = (
-        item.row.get("kv-p2p-transfer"),
-        sheet.recipe.flag("decode", "disaggregation-transfer-backend"),
-    )
-    if master and backend and backend.token != token(master):
-        field = "kv-p2p-transfer"
+    field = "kv-p2p-transfer"
+    master, transfer = item.row.get(field), _transfer(sheet.recipe)
+    if master and transfer and transfer[1] not in token(master).lower():
         place = item.at(field) if field in item.entry.value else item.config.at(field)
-        yield _differs(place, "The KV transfer", master, backend.text, sheet.of(backend))
+        yield _differs(place, "The KV transfer", master, transfer[1], sheet.of(transfer[0]))
 
 
-@on_pair("field-mismatch", "hint")
+def _offloading(recipe: Recipe) -> Iterator[Setting]:
+    for role in recipe.roles:
+        for setting in filter(None, (recipe.flag(role, *names) for names in _OFFLOAD_SWITCHES)):
+            if setting.token not in ("0", "false", "null"):
+                yield setting
+        for setting in filter(None, (recipe.flag(role, *names) for names in _CONNECTORS)):
+            if _OFFLOADING_CONNECTOR.search(setting.token):
+                yield setting
+
+
+@on_pair("field-mismatch", "hint", everywhere=True)
 def offloading(pair: Pair) -> Slips:
     item, sheet = pair
-    recipe = sheet.recipe
-    if item.row.get("kv-offloading") != "none":
+    if not item.agentic or "offloading" in item.row:
         return
-    for role in recipe.roles:
-        switches = (("enable-hierarchical-cache",), ("kv-cache-config", "host-cache-size"))
-        for setting in filter(None, (recipe.flag(role, *names) for names in switches)):
-            if setting.token not in ("0", "false", "null"):
-                yield _differs(item.at("kv-offloading"), "KV offloading", "off", "on", sheet.of(setting))
+    declared, switch = item.row.get("kv-offloading", "none") != "none", next(_offloading(sheet.recipe), None)
+    if switch and not declared:
+        yield _differs(item.at("kv-offloading"), "KV offloading", "off", "on", sheet.of(switch))
+    elif declared and not switch:
+        end = sheet.at_flag(sheet.recipe.generating_role)
+        yield _differs(item.at("kv-offloading"), "KV offloading", "on", "off", end)
 
 
 @on_pair("harness-variable", "error")

@@ -3,14 +3,15 @@
 from tui.catalog.topology import Workers
 from tui.checks.finding import Place
 from tui.checks.names import Claims, Layout, claims
-from tui.checks.rule import Slip, Slips, listed, on_recipe
-from tui.checks.subjects import Sheet
+from tui.checks.rule import Slip, Slips, listed, on_checkout, on_recipe
+from tui.checks.subjects import Checkout, Sheet
 
 _WORDS = {
     "gpu": ("resources", "gpu_type"),
     "precision": ("model", "precision"),
     "engine": ("backend", "type"),
 }
+_MODE_FLAGS = ("enable-attention-dp", "enable-dp-attention", "enable-expert-parallel")
 _DRAFT_FLAGS = (
     ("speculative-num-steps",),
     ("speculative-config", "num-speculative-tokens"),
@@ -88,7 +89,7 @@ def _fits(layout: Layout, workers: Workers) -> bool:
         return False
     if layout.kind == "tp":  # often written for any layout without DP attention
         return not workers.dp_attention or layout.gpus != workers.gpus_each
-    return layout.gpus == 1 or workers.dp_attention == (layout.kind == "dep")
+    return layout.gpus == 1 or (workers.ep > 1 and workers.dp_attention == (layout.kind == "dep"))
 
 
 @on_recipe("name", "hint")
@@ -98,7 +99,8 @@ def parallelism(sheet: Sheet) -> Slips:
             found = sheet.recipe.topology.role(role)
             if found and found.tp and found.gpus_each and not _fits(layout, found):
                 place = sheet.at_flag(role, "tp", "dp")
-                yield _contradicts(sheet, source, layout, f"{role} {found.mode}", place, "parallelism")
+                slip = _contradicts(sheet, source, layout, f"{role} {found.mode}", place, "parallelism")
+                yield slip._replace(ends=(*slip.ends, sheet.at_flag(role, *_MODE_FLAGS)))
 
 
 @on_recipe("name", "hint")
@@ -127,3 +129,29 @@ def batch_size(sheet: Sheet) -> Slips:
         if capacity and said.batch and str(said.batch) != capacity.cap.token:
             has = f"{capacity.cap.path[-1]} {capacity.cap.text}"
             yield _contradicts(sheet, source, f"batch{said.batch}", has, sheet.of(capacity.cap), "batch")
+
+
+@on_recipe("name", "hint")
+def weights(sheet: Sheet) -> Slips:
+    said, has = (claims(sheet.text("model", field)).precision for field in ("path", "precision"))
+    if said and has and said != has:
+        problem, ends = (
+            f"model.path names {said} weights, but model.precision is {has}.",
+            (sheet.at("model", "precision"),),
+        )
+        yield Slip(sheet.at("model", "path"), problem, "Correct whichever is wrong.", ends, "weights")
+
+
+@on_checkout("name", "hint", everywhere=True)
+def copied_with_the_file(checkout: Checkout) -> Slips:
+    first: dict[tuple[str, str], Sheet] = {}
+    for sheet in (Sheet(checkout, recipe) for recipe in checkout.catalog.recipes if not recipe.selector):
+        name = sheet.text("name")
+        if (
+            name
+            and (other := first.setdefault((sheet.recipe.file.rpartition("/")[0], name), sheet)) is not sheet
+        ):
+            problem, ends = f"Another recipe in the folder is also named {name}.", (other.at("name"),)
+            yield Slip(
+                sheet.at("name"), problem, "Give each its own name.", ends, "copied", recipe=sheet.recipe
+            )

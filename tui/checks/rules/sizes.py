@@ -29,11 +29,16 @@ def _admits_too_few(sheet: Sheet, capacity: Capacity, conc: int, end: Place, sev
     cap = f"{capacity.role} {name} {capacity.cap.text}{in_all}"
     problem = f"{cap} admits {share:.0%} of concurrency {conc}; the rest queue."
     least = -(-conc // (capacity.workers * capacity.ranks))
+    ends = [end]
+    twin = sheet.recipe.flag("prefill", name) if capacity.role == "decode" else None
+    if twin and twin.token == capacity.cap.token:
+        problem += " It is the same as prefill's: copied?"
+        ends.append(sheet.of(twin))
     return Slip(
         sheet.of(capacity.cap),
         problem,
         f"Raise it towards {least}, or lower the concurrency.",
-        (end,),
+        tuple(ends),
         severity=severity,
     )
 
@@ -60,14 +65,28 @@ def capacity_below_the_masters_concurrency(pair: Pair) -> Slips:
 
 @on_recipe("context-length", "error")
 def context_below_request(sheet: Sheet) -> Slips:
-    isl, osl = (length or 0 for length in sheet.recipe.lengths)
-    for role, limit in sheet.flags(_CONTEXT_FLAGS) if isl and osl else ():
+    isl, osl = sheet.recipe.lengths
+    if isl and osl:
+        yield from _context_below(sheet, isl, osl, sheet.at("benchmark", "isl"))
+
+
+@on_pair("context-length", "error")
+def context_below_the_masters_request(pair: Pair) -> Slips:
+    item, sheet = pair
+    if item.lengths and not all(sheet.recipe.lengths):
+        yield from _context_below(sheet, *item.lengths, item.in_scenario("isl"))
+
+
+def _context_below(sheet: Sheet, isl: int, osl: int, end: Place) -> Slips:
+    written = boolean(sheet.recipe.get("benchmark", "use_chat_template"))
+    templated = sheet.recipe.speculative if written is None else written
+    for role, limit in sheet.flags(_CONTEXT_FLAGS):
         needed = isl if role == "prefill" else isl + osl
         spare = (integer(limit.value) or 0) - needed
         if -needed < spare < 0:
             problem = f"{role} {limit.path[-1]} is {limit.text}, but a request takes up to {needed} tokens."
-            yield Slip(sheet.of(limit), problem, f"Raise it above {needed}.", (sheet.at("benchmark", "isl"),))
-        elif 0 <= spare < _TEMPLATE_TOKENS and boolean(sheet.recipe.get("benchmark", "use_chat_template")):
+            yield Slip(sheet.of(limit), problem, f"Raise it above {needed}.", (end,))
+        elif 0 <= spare < _TEMPLATE_TOKENS and templated:
             problem = (
                 f"{role} {limit.path[-1]} {limit.text} leaves {count(spare, 'token')} for the chat template."
             )
@@ -108,11 +127,11 @@ def _gpus_used(sheet: Sheet, workers: Workers) -> int:
 def parallelism_against_allocation(sheet: Sheet) -> Slips:
     for workers in sheet.recipe.topology.roles:
         role, given = workers.role, workers.gpus_each
-        if not given or not (sheet.recipe.size(role, "tp") or sheet.recipe.size(role, "dp")):
+        if not given or workers.tp is None:
             continue
         if (used := _gpus_used(sheet, workers)) != given:
             problem = f"The {role} parallelism takes {count(used, 'GPU')}, but each worker is given {given}."
-            ends = (sheet.at_resource(role, "gpus"), sheet.at_flag(role, "dp", "tp"))
+            ends = (sheet.at_resource(role, "gpus"), *(sheet.at_flag(role, size) for size in ("tp", "dp")))
             severity: Severity = "error" if used > given else "warning"
             yield Slip(sheet.at_flag(role, "tp", "dp"), problem, "Make them agree.", ends, severity=severity)
 
@@ -149,6 +168,18 @@ def workers_against_nodes(sheet: Sheet) -> Slips:
             )
             ends.append(sheet.at("resources", "gpus_per_node"))
             yield Slip(place, problem, advice, tuple(ends), severity="hint" if is_idle else None)
+
+
+@on_recipe("nodes", "error")
+def spread_workers_share_a_node(sheet: Sheet) -> Slips:
+    for workers in (
+        sheet.recipe.topology.roles if boolean(sheet.recipe.get("resources", "spread_workers")) else ()
+    ):
+        if workers.nodes and workers.workers and workers.nodes < workers.workers:
+            role, nodes = workers.role, count(workers.nodes, "node")
+            problem = f"The {workers.workers} {role} workers are spread one to a node, but have {nodes}."
+            ends = (sheet.at_resource(role, "workers"), sheet.at("resources", "spread_workers"))
+            yield Slip(sheet.at_resource(role, "nodes"), problem, "Add nodes.", ends, "spread")
 
 
 @on_recipe("nodes", "warning")
