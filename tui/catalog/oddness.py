@@ -3,9 +3,11 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
-from itertools import chain, islice
+from functools import lru_cache
+from itertools import chain
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from tui.catalog.kept import kept
@@ -60,9 +62,11 @@ NOT_TUNING = {
     ("benchmark", "isl"),
     ("benchmark", "osl"),
 }
+_PARENT, _TOKEN = itemgetter(slice(-1)), attrgetter("token")
 _MOST_SLIPS = 2  # a recipe that stands out in more ways is another design
 
 
+@lru_cache(maxsize=8192)
 def varies_by_design(key: Key) -> bool:
     """Whether siblings are meant to differ in this setting: names, sizes, concurrencies, site details."""
     return key not in NOT_TUNING and (key[0] in _EXPECTED_SECTIONS or bool(_EXPECTED_NAMES.search(key[-1])))
@@ -133,8 +137,12 @@ class Group:
 
     def tally(self, key: Key) -> Counter[str]:
         if key not in self._tallies:
-            self._tallies[key] = Counter(m.settings[key].token for m in self.members if key in m.settings)
+            self._tallies[key] = Counter([m.settings[key].token for m in self.members if key in m.settings])
         return self._tallies[key]
+
+    def varies_in(self, key: Key) -> bool:
+        """Whether the members that have a setting differ in its value."""
+        return len(set(self._tokens.get(key) or self.tally(key))) > 1
 
     def example(self, key: Key, subject: Comparable, token: str | None = None) -> tuple[Comparable, Setting]:
         holders = ((m, m.settings[key]) for m in self.members if m is not subject and key in m.settings)
@@ -142,13 +150,28 @@ class Group:
 
     def _blocks_of(self, member: Comparable) -> set[Key]:
         if member not in self._blocks:
-            parents = {key[:-1] for key in member.settings}
+            parents = set(map(_PARENT, member.settings))
             self._blocks[member] = {key[:length] for key in parents for length in range(1, len(key) + 1)}
         return self._blocks[member]
 
     @kept
-    def _blocks_held(self) -> Counter[Key]:
-        return Counter(chain.from_iterable(map(self._blocks_of, self.members)))
+    def _shared_blocks(self) -> set[Key]:
+        """Those that hold a setting which two members have."""
+        parents = {key[:-1] for key, holders in self.held.items() if holders > 1}
+        return {key[:length] for key in parents for length in range(1, len(key) + 1)}
+
+    def _is_own(self, block: Key, subject: Comparable) -> bool:
+        others = (member for member in self.members if member is not subject)
+        return block not in self._shared_blocks and not any(block in self._blocks_of(m) for m in others)
+
+    @kept
+    def _rare(self) -> dict[int, set[Key]]:
+        """The keys that one member has, and those that two have."""
+        return {times: {key for key, holders in self.held.items() if holders == times} for times in (1, 2)}
+
+    def _held_by(self, times: int, subject: Comparable) -> Iterable[Key]:
+        rare = self._rare[times]
+        return filter(rare.__contains__, subject.settings) if rare else ()
 
     @kept
     def _modes(self) -> Counter[tuple[str, object]]:
@@ -183,9 +206,9 @@ class Group:
             if key not in subject.settings:
                 blocks = (key[:n] for n in range(1, len(key)) if key[:n] not in self._blocks_of(subject))
                 missing.setdefault(next(blocks, key), []).append(key)
-        for key in subject.settings:
-            if self.held[key] == 1 and key not in missing:
-                blocks = (key[:n] for n in range(1, len(key)) if self._blocks_held[key[:n]] == 1)
+        for key in self._held_by(1, subject):
+            if key not in missing:
+                blocks = (key[:n] for n in range(1, len(key)) if self._is_own(key[:n], subject))
                 stray.setdefault(next(blocks, key), []).append(key)
         few = max(len(missing), len(stray)) <= 100  # pairing up more would be slow, and mean nothing
         for block, keys in missing.items():
@@ -218,21 +241,30 @@ class Group:
 
     def _companion(self, subject: Comparable, missing: Key) -> Setting | None:
         """A key that starts alike and that everyone sets, if the block is otherwise a sibling's."""
-        parent, words = missing[:-1], re.split(r"[-_]", missing[-1])[:2]
+        block = self._keys_by_parent[missing[:-1]]
+        words = _first_words(missing[-1])
+        shared = [key for key in block if self.held[key] > self.others and _first_words(key[-1]) == words]
 
         def names(member: Comparable) -> set[Key]:
-            return {key for key in member.settings if key[:-1] == parent}
+            return member.settings.keys() & block
 
-        own = names(subject)
-        shared = [k for k in own if self.held[k] > self.others and re.split(r"[-_]", k[-1])[:2] == words]
-        if shared and any(names(member) == own | {missing} for member in self.members):
+        if shared and names(subject) | {missing} in map(names, self.members):
             return subject.settings[min(shared)]
         return None
 
+    @kept
+    def _keys_by_parent(self) -> dict[Key, list[Key]]:
+        keys: dict[Key, list[Key]] = {}
+        for key in self.held:
+            keys.setdefault(key[:-1], []).append(key)
+        return keys
+
     def _stray_blocks(self, subject: Comparable) -> Iterator[Oddity]:
         by_block: dict[tuple[Key, Comparable], list[Key]] = {}
-        for key in subject.settings if len(self.members) >= 6 and isinstance(subject, Recipe) else ():
-            if self.held[key] == 2 and not varies_by_design(key):
+        for key in (
+            self._held_by(2, subject) if len(self.members) >= 6 and isinstance(subject, Recipe) else ()
+        ):
+            if not varies_by_design(key):
                 by_block.setdefault((key[:-1], self.example(key, subject)[0]), []).append(key)
         for (_, sibling), keys in by_block.items():
             if len(keys) < 3:
@@ -256,16 +288,17 @@ class Group:
     # Values
 
     @kept
-    def _held_by_all(self) -> list[Key]:
-        return [key for key, holders in self.held.items() if holders > self.others]
+    def _tokens(self) -> dict[Key, tuple[str, ...]]:
+        """Each member's value, for the keys that all have."""
+        keys = [key for key, holders in self.held.items() if holders > self.others]
+        rows = [map(_TOKEN, map(member.settings.__getitem__, keys)) for member in self.members]
+        return dict(zip(keys, zip(*rows, strict=True), strict=True))
 
     @kept
     def _lone_holders(self) -> dict[Comparable, list[tuple[Key, str]]]:
         """The settings in which a member alone departs from what all the others have."""
         holders: dict[Comparable, list[tuple[Key, str]]] = {}
-        tables = [member.settings for member in self.members]
-        for key in self._held_by_all if self.others >= 2 else ():
-            tokens = [table[key].token for table in tables]
+        for key, tokens in self._tokens.items() if self.others >= 2 else ():
             usual = tokens[0] if tokens[0] == tokens[1] else tokens[2]
             if tokens.count(usual) == self.others:
                 holder = next(m for m, token in zip(self.members, tokens, strict=True) if token != usual)
@@ -338,9 +371,10 @@ class Group:
     def _lone_twins(self) -> dict[Comparable, list[tuple[Key, Setting]]]:
         """The decode settings that equal prefill's in one member alone, with prefill's setting."""
         found: dict[Comparable, list[tuple[Key, Setting]]] = {}
-        for key in self._held_by_all if self.others >= 3 else ():
-            if role_of(key) == "decode" and number(self.members[0].settings[key].value) is not None:
-                twins = list(islice(((m, twin) for m in self.members if (twin := self._twin(m, key))), 2))
+        for key, tokens in self._tokens.items() if self.others >= 3 else ():
+            # A value that all share is no slip of one.
+            if tokens.count(tokens[0]) <= self.others and role_of(key) == "decode":
+                twins = [(m, twin) for m in self.members if (twin := self._twin(m, key))]
                 if len(twins) == 1 and not varies_by_design(key):
                     found.setdefault(twins[0][0], []).append((key, twins[0][1]))
         return found
@@ -369,15 +403,30 @@ class Group:
             )
 
 
+@lru_cache(maxsize=4096)
+def _first_words(name: str) -> list[str]:
+    return re.split(r"[-_]", name)[:2]
+
+
+@lru_cache(maxsize=4096)
+def _letters(name: str) -> str:
+    return re.sub(r"[-_ ]", "", name.lower()[:100])
+
+
 def near_miss(typed: Key, meant: Key) -> bool:
     """Whether two keys of one block are within a slip of the fingers of each other."""
-    from difflib import SequenceMatcher
-
     if typed[:-1] != meant[:-1]:
         return False
-    one, other = (re.sub(r"[-_ ]", "", key[-1].lower()[:100]) for key in (typed, meant))
+    one, other = _letters(typed[-1]), _letters(meant[-1])
+    slips = min(2, max(1, len(other) // 6))
+    if abs(len(one) - len(other)) > slips or len(set(one) ^ set(other)) > 2 * slips:
+        return False
     # `no-enable-x` against `enable-x`, or fp4 against fp8, is another setting.
     if re.findall(r"^no|disable|\d+", one) != re.findall(r"^no|disable|\d+", other):
         return False
-    matched = sum(block.size for block in SequenceMatcher(None, one, other).get_matching_blocks())
-    return max(len(one), len(other)) - matched <= min(2, max(1, len(other) // 6))
+    least = max(len(one), len(other)) - slips
+    if sum(min(one.count(letter), other.count(letter)) for letter in set(one)) < least:
+        return False  # much quicker than what follows
+    from difflib import SequenceMatcher
+
+    return sum(block.size for block in SequenceMatcher(None, one, other).get_matching_blocks()) >= least

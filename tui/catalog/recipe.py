@@ -3,7 +3,8 @@
 import posixpath
 import re
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import yaml
@@ -35,6 +36,7 @@ class Capacity(NamedTuple):
     ranks: int  # the data-parallel ranks that each have a cap of their own
 
 
+@lru_cache(maxsize=8192)
 def role_of(key: Key) -> str | None:
     """The role that a setting belongs to, as an engine flag or an environment variable."""
     if len(key) > 2 and key[0] == "backend":
@@ -67,8 +69,11 @@ class Recipe(Comparable):
     def get(self, *path: str) -> Any:
         """The value at `path`, as it is spelt here, or None."""
         value: Any = self.value
-        for step in path:
-            value = value.get(step) if isinstance(value, dict) else None
+        try:
+            for step in path:
+                value = value.get(step)
+        except AttributeError:
+            return None
         return value
 
     def line(self, *path: str) -> int:
@@ -107,7 +112,7 @@ class Recipe(Comparable):
         configured = mapping(self.get("backend", f"{self.engine}_config"))
         return tuple(role for role in ROLES if role in configured)
 
-    @property
+    @kept
     def disaggregated(self) -> bool:
         return "decode" in self.roles
 
@@ -138,7 +143,7 @@ class Recipe(Comparable):
 
     def size(self, role: str, name: str) -> int | None:
         """A flag's value, if it is a whole number."""
-        setting = self.flag(role, name)
+        setting = self.settings.get(_flag_key(self.engine, role, (name,)))
         return integer(setting.value) if setting else None
 
     def enabled(self, role: str, name: str) -> bool:
@@ -159,18 +164,15 @@ class Recipe(Comparable):
     @kept
     def speculative(self) -> bool:
         engine = mapping(self.get("backend", f"{self.engine}_config"))
-        return any(
-            value and canonical(name) in ("speculative-algorithm", "speculative-algo", "speculative-config")
-            for role in self.roles
-            for name, value in mapping(engine.get(role)).items()
-        )
+        blocks = (mapping(engine.get(role)) for role in self.roles)
+        return any(block[name] for block in blocks for name in _speculation_flags(tuple(block)))
 
-    @property
+    @kept
     def benchmark(self) -> str:
         """`sa-bench`, `custom` (agentic), and so on; empty if none is named."""
         return str(self.get("benchmark", "type") or "").strip().lower()
 
-    @property
+    @kept
     def lengths(self) -> tuple[int | None, int | None]:
         """Input and output sequence length."""
         return integer(self.get("benchmark", "isl")), integer(self.get("benchmark", "osl"))
@@ -192,7 +194,7 @@ class Recipe(Comparable):
             ranks = self.size(role, "dp") or 1
         elif self.engine == "trtllm" and self.dp_attention(role):
             ranks = self.size(role, "tp") or 1
-        workers = self._workers(role).workers or 1
+        workers = integer(self.get("resources", "decode_workers" if role == "decode" else "agg_workers")) or 1
         return Capacity(each * workers * ranks, cap, key, role, workers, ranks)
 
     @kept
@@ -224,12 +226,23 @@ class Recipe(Comparable):
         )
 
 
+# A checkout has some 60,000 settings, and these two run no Python code for most of them.
+_new_setting = partial(tuple.__new__, Setting)
+_scalar_token = lru_cache(maxsize=8192, typed=True)(token)
+
+
 @lru_cache(maxsize=4096)
 def _flag_key(engine: str | None, role: str, names: tuple[str, ...]) -> Key:
     return ("backend", f"{engine}_config", role, *map(canonical, names))
 
 
 @lru_cache(maxsize=1024)
+def _speculation_flags(names: tuple[str, ...]) -> list[str]:
+    flags = ("speculative-algorithm", "speculative-algo", "speculative-config")
+    return [name for name in names if canonical(name) in flags]
+
+
+@lru_cache(maxsize=4096)
 def _paths_below(key: Key, path: Key, names: tuple[str, ...]) -> list[tuple[Key, Key]]:
     """The canonical and the written path of each name in a block. Siblings' blocks are mostly alike."""
     in_engine = len(key) > 2 and key[0] == "backend" and key[1].endswith("_config")
@@ -237,16 +250,17 @@ def _paths_below(key: Key, path: Key, names: tuple[str, ...]) -> list[tuple[Key,
 
 
 def _flatten(block: dict[str, Any], key: Key, path: Key, line: int, into: dict[Key, Setting]) -> None:
-    lines = block.lines if isinstance(block, Map) else {}
-    for (name, value), (below, spelt) in zip(
-        block.items(), _paths_below(key, path, tuple(block)), strict=True
-    ):
+    lines = map(block.lines.__getitem__, block) if isinstance(block, Map) else repeat(line)
+    paths = _paths_below(key, path, tuple(block))
+    for value, (below, spelt), at in zip(block.values(), paths, lines, strict=False):
         if type(value) is str and ("{" in value or "[" in value):
             value = embedded_json(value)
-        if isinstance(value, dict) and value:
-            _flatten(value, below, spelt, lines.get(name, line), into)
+        if not isinstance(value, (dict, list)):
+            into[below] = _new_setting((spelt, value, at, _scalar_token(value)))
+        elif isinstance(value, dict) and value:
+            _flatten(value, below, spelt, at, into)
         else:
-            into[below] = Setting(spelt, value, lines.get(name, line), token(value))
+            into[below] = Setting(spelt, value, at, token(value))
 
 
 def dump(resolved: dict[str, Any]) -> str:

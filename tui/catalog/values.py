@@ -35,7 +35,9 @@ def number(value: Any) -> int | float | None:
 
 
 def integer(value: Any) -> int | None:
-    found = value if type(value) is int else number(value)
+    if value is None or type(value) is int:
+        return value
+    found = number(value)
     return found if isinstance(found, int) else None
 
 

@@ -2,11 +2,12 @@
 
 import re
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 _T = TypeVar("_T")
-
-
+_Meanings = tuple[tuple[str, str], ...]  # the kind of each word that says something, and what it says
+_WORDS = re.compile("[a-z0-9]+")
 _WORD = re.compile(
     r"(?P<gpu>g?h[12]00|g?b[23]00|a100|mi\d{3}x|rtx\d{4}[a-z]*)"
     r"|(?:mx|nv)?(?P<precision>fp4|fp8|bf16|int4)"
@@ -22,6 +23,7 @@ _WORD = re.compile(
 )
 
 
+_ENGINES = {"trt": "trtllm", "tensorrt": "trtllm"}
 _OWN_KINDS = {"prefill", "decode", "layout", "conc", "batch", "another_axis"}
 
 
@@ -52,7 +54,7 @@ class Claims(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def _meanings(word: str) -> tuple[tuple[str, str], ...]:
+def _meanings(word: str) -> _Meanings:
     match = _WORD.fullmatch(word) if len(word) < 40 else None
     return (
         tuple((kind.rstrip("_"), text) for kind, text in match.groupdict().items() if text) if match else ()
@@ -62,43 +64,49 @@ def _meanings(word: str) -> tuple[tuple[str, str], ...]:
 @lru_cache(maxsize=8192)
 def claims(name: str) -> Claims:
     """Of a path, the folders do not count for workers, layouts, concurrency and batch size."""
-    *folders, own = name.lower().replace("no-mtp", "nomtp").split("/")
-    said: dict[str, list[str]] = {}
-    for folder in folders:
-        for kind, text in _meanings_of_words(folder):
-            if kind not in _OWN_KINDS:
-                said.setdefault(kind, []).append(text)
+    folders, _, own = name.lower().replace("no-mtp", "nomtp").rpartition("/")
     in_order = _meanings_of_words(own)
-    for kind, text in in_order:
-        said.setdefault(kind, []).append(text)
-    one = {kind: texts[0] for kind, texts in said.items() if len(set(texts)) == 1}
-    workers = (int(one["prefill"]), int(one["decode"])) if "prefill" in one and "decode" in one else None
-    disagg = one["mode"] == "disagg" if "mode" in one else None
-    return Claims(
-        gpu=one.get("gpu"),
-        precision=one.get("precision"),
-        engine=_only(["trtllm" if word[0] == "t" else word for word in said.get("engine", ())]),
-        lengths=(_tokens(one["isl"]), _tokens(one["osl"])) if "isl" in one and "osl" in one else None,
-        workers=workers,
-        layouts={} if "another_axis" in said else _layouts(own, in_order, bool(workers) or disagg),
-        concs=tuple(map(int, said.get("conc", ()))),
-        batch=int(one["batch"]) if "batch" in one else None,
-        speculative=_only([kind == "speculative" for kind in ("plain", "speculative") if kind in said]),
-        draft_tokens=int(one["draft"]) if "draft" in one else None,
-        disagg=disagg,
-    )
+    return _claims(_meanings_of_folders(folders) + in_order, "ctx" in own)
 
 
 @lru_cache(maxsize=1024)
-def _meanings_of_words(text: str) -> list[tuple[str, str]]:
-    return [meaning for word in re.findall("[a-z0-9]+", text) for meaning in _meanings(word)]
+def _meanings_of_folders(folders: str) -> _Meanings:
+    return tuple(meaning for meaning in _meanings_of_words(folders) if meaning[0] not in _OWN_KINDS)
+
+
+def _meanings_of_words(text: str) -> _Meanings:
+    return tuple(chain.from_iterable(map(_meanings, _WORDS.findall(text))))
+
+
+@lru_cache(maxsize=8192)
+def _claims(meanings: _Meanings, names_roles: bool) -> Claims:
+    said: dict[str, list[str]] = {}
+    for kind, text in meanings:
+        said.setdefault(kind, []).append(text)
+    one = {kind: texts[0] for kind, texts in said.items() if texts.count(texts[0]) == len(texts)}
+    workers = (int(one["prefill"]), int(one["decode"])) if "prefill" in one and "decode" in one else None
+    disagg = one["mode"] == "disagg" if "mode" in one else None
+    has_layouts = "layout" in said and "another_axis" not in said
+    return Claims(
+        gpu=one.get("gpu"),
+        precision=one.get("precision"),
+        engine=_only([_ENGINES.get(word, word) for word in said["engine"]]) if "engine" in said else None,
+        lengths=(_tokens(one["isl"]), _tokens(one["osl"])) if "isl" in one and "osl" in one else None,
+        workers=workers,
+        layouts=_layouts(meanings, names_roles, bool(workers) or disagg) if has_layouts else {},
+        concs=tuple(map(int, said.get("conc", ()))),
+        batch=int(one["batch"]) if "batch" in one else None,
+        speculative=None if ("plain" in said) == ("speculative" in said) else "speculative" in said,
+        draft_tokens=int(one["draft"]) if "draft" in one else None,
+        disagg=disagg,
+    )
 
 
 def _tokens(length: str) -> int:
     return int(length[:-1]) * 1024 if length.endswith("k") else int(length)
 
 
-def _layouts(name: str, meanings: list[tuple[str, str]], disagg: bool | None) -> dict[str, Layout]:
+def _layouts(meanings: _Meanings, names_roles: bool, disagg: bool | None) -> dict[str, Layout]:
     """`ctx1_gen3_tep8` names a layout after its role; `1p3d-dep4-tep8` names one for each role in turn."""
     found, role = [], ""
     for kind, text in meanings:
@@ -107,7 +115,7 @@ def _layouts(name: str, meanings: list[tuple[str, str]], disagg: bool | None) ->
         elif kind == "layout":
             mode = text.rstrip("0123456789")
             found.append((role, Layout(mode, int(text[len(mode) :]))))
-    if "ctx" in name:
+    if names_roles:
         return {role: layout for role, layout in found if role}
     roles = {True: ("prefill", "decode"), False: ("aggregated",), None: ()}[disagg]
     return dict(zip(roles, (layout for _, layout in found), strict=True)) if len(found) == len(roles) else {}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence, Set
+from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 from tui.catalog.catalog import Catalog
@@ -50,7 +51,8 @@ class Checkout:
         return self._lines[file]
 
     def line_text(self, place: Place) -> str:
-        return "".join(self.lines(place.file)[place.line - 1 : place.line])
+        lines = self.lines(place.file)
+        return lines[place.line - 1] if 0 < place.line <= len(lines) else ""
 
 
 class Config:
@@ -60,7 +62,7 @@ class Config:
         self.checkout = checkout
         self.key = key
         self.name = key.name
-        self.field = key.field
+        self.field = cache(key.field)
 
     def at(self, *path: str | int) -> Place:
         return Place(self.key.file, self.key.line_of(*path))
@@ -110,7 +112,8 @@ class Item:
         self.entry = entry
         self.jobs = jobs
         self.agentic = entry.kind == AGENTIC
-        self.variables: dict[str, Variable] = {variable.name: variable for variable in entry.variables}
+        self.written_variables = entry.variables
+        self.variables: dict[str, Variable] = {found.name: found for found in self.written_variables}
 
     def at(self, *path: str | int) -> Place:
         return self.config.at(*self.entry.path, *path)
@@ -133,7 +136,7 @@ class Item:
     def concurrencies(self) -> list[int]:
         return [conc for job in self.jobs for conc in job.concurrencies]
 
-    @property
+    @kept
     def lengths(self) -> tuple[int, int] | None:
         return None if self.agentic else (self.row["isl"], self.row["osl"])
 
@@ -146,7 +149,7 @@ class Item:
         written = self.variables.get("CONFIG_FILE")
         return self.checkout.catalog.resolve(written.value) if written else None
 
-    @property
+    @kept
     def recipes(self) -> list[Recipe]:
         """All that it names, for throughput or for evals."""
         written = (found.value for name, found in self.variables.items() if name.endswith("CONFIG_FILE"))
@@ -178,8 +181,12 @@ class Sheet:
 
     def flags(self, names: Set[str]) -> list[tuple[str, Setting]]:
         """Those of these flags that are set, each with its role. `names` are canonical."""
-        present = ((role, name) for role, has in self.flag_names.items() for name in sorted(has & names))
-        return [(role, setting) for role, name in present if (setting := self.recipe.flag(role, name))]
+        found = []
+        for role, has in self.flag_names.items():
+            for name in sorted(has & names):
+                if setting := self.recipe.flag(role, name):
+                    found.append((role, setting))
+        return found
 
     @kept
     def names(self) -> tuple[Claims, Claims]:

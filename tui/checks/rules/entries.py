@@ -54,14 +54,17 @@ def neighbours_are_swapped(config: Config) -> Slips:
 
 
 def _setup(item: Item) -> Hashable:
-    return repr(sorted(field for field in item.row.items() if field[0] not in ("conc", "exp-name")))
+    varied = ("conc", "exp-name")
+    return repr(sorted(field for field in item.row.items() if field[0] not in varied))
 
 
 def _first_to_run(checkout: Checkout, name: str) -> dict[Item, tuple[Item, list[int]]]:
     """For an entry that repeats points, an earlier entry that has them."""
     first: dict[Hashable, dict[int, Item]] = defaultdict(dict)
     found = {}
-    for item in checkout.configs[name].items:
+    items = checkout.configs[name].items
+    times = Counter((item.lengths, conc) for item in items for conc in item.concurrencies)
+    for item in (item for item in items if any(times[item.lengths, conc] > 1 for conc in item.concurrencies)):
         owners = first[_setup(item)]
         if again := [conc for conc in item.concurrencies if owners.setdefault(conc, item) is not item]:
             found[item] = (owners[again[0]], again)
@@ -181,7 +184,7 @@ def draft_size_against_spec_decoding(item: Item) -> Slips:
 
 @on_entry("duplicate-key", "warning")
 def setting_is_given_twice(item: Item) -> Slips:
-    for variable in item.entry.variables:
+    for variable in item.written_variables:
         if (last := item.variables[variable.name]).value != variable.value:
             problem = f"{variable.name} is set twice. Both roles share one environment, so the last wins."
             place = item.at_variable(last.name)

@@ -27,9 +27,7 @@ def _all_groups(checkout: Checkout) -> set[Group]:
 def _families_that_vary(checkout: Checkout, key: Key, in_presence: bool) -> tuple[int, int]:
     """Of the families that have a setting: how many vary in it, and how many there are."""
     groups = [group for group in checkout.once(_all_groups) if key in group.held]
-    varying = (
-        group.held[key] <= group.others if in_presence else len(group.tally(key)) > 1 for group in groups
-    )
+    varying = (g.held[key] <= g.others if in_presence else g.varies_in(key) for g in groups)
     return sum(varying), len(groups)
 
 
@@ -127,8 +125,7 @@ def _blocks(checkout: Checkout) -> dict[str, list[tuple[Recipe, Map]]]:
 
 
 def _is_typo(name: str, meant: str) -> bool:
-    is_alike = name[:1] == meant[:1] and len(set(name) ^ set(meant)) <= 2  # much quicker than what follows
-    return is_alike and canonical(name) != canonical(meant) and near_miss((name,), (meant,))
+    return canonical(name) != canonical(meant) and near_miss((name,), (meant,))
 
 
 @on_checkout("misspelt", "hint", everywhere=True)
@@ -136,12 +133,16 @@ def name_is_a_letter_off_a_common_one(checkout: Checkout) -> Slips:
     """A slip that was copied into a whole new family, where no sibling shows it up."""
     for blocks in _blocks(checkout).values():
         uses = Counter(chain.from_iterable(block for _, block in blocks))
-        common = [name for name, times in uses.items() if times >= _COMMON]
-        pairs = ((name, other) for name in uses for other in common if abs(len(name) - len(other)) < 3)
+        common = defaultdict(list)  # by first letter
+        for name in (name for name, times in uses.items() if times >= _COMMON):
+            common[name[:1]].append(name)
+        pairs = (
+            (name, other) for name in uses for other in common[name[:1]] if abs(len(name) - len(other)) < 3
+        )
         meant = {
             name: other for name, other in pairs if uses[other] > 4 * uses[name] and _is_typo(name, other)
         }
-        for recipe, block in blocks:
+        for recipe, block in blocks if meant else ():
             for name in sorted(meant.keys() & block.keys()):
                 is_known = any(o.signal is Signal.NEAR_MISS for o in checkout.once(oddities, recipe))
                 if not is_known and meant[name] not in block:

@@ -33,13 +33,14 @@ _FOREIGN = {
     for at, engine in enumerate(ENGINES)
 }
 _ENGINE_BLOCKS = {f"{engine}_config" for engine in ENGINES}
+_NEGATED = re.compile("no-|disable-")
 _RELEASE = re.compile(r":v?(\d+\.\d+\.\d+)(?:-|$)")
 
 
 @on_recipe("conflict", "warning")
 def flag_and_its_opposite(sheet: Sheet) -> Slips:
     for role, flags in sheet.flag_names.items():
-        for flag in sorted(flag for flag in flags if flag.startswith(("no-", "disable-"))):
+        for flag in sorted(filter(_NEGATED.match, flags)):
             opposite = flag[3:] if flag.startswith("no-") else flag.replace("disable-", "enable-", 1)
             if (
                 opposite in flags

@@ -11,6 +11,7 @@ _WORDS = {
     "precision": ("model", "precision"),
     "engine": ("backend", "type"),
 }
+_SILENT: tuple[object, ...] = (None, (), {})
 _MODE_FLAGS = ("enable-attention-dp", "enable-dp-attention", "enable-expert-parallel")
 _DRAFT_FLAGS = (
     ("speculative-num-steps",),
@@ -24,8 +25,8 @@ def _names(sheet: Sheet, aspect: str) -> list[tuple[str, Claims]]:
     """Those that speak of this aspect: the path, and `name` too where it says something else."""
     by_path, by_name = sheet.names
     in_path, in_name = getattr(by_path, aspect), getattr(by_name, aspect)
-    names = [] if in_path in (None, (), {}) else [("its path", by_path)]
-    return names if in_name in (None, (), {}, in_path) else [*names, ("its name", by_name)]
+    names = [] if in_path in _SILENT else [("its path", by_path)]
+    return names if in_name == in_path or in_name in _SILENT else [*names, ("its name", by_name)]
 
 
 def _contradicts(sheet: Sheet, source: str, says: object, has: str, place: Place, topic: str) -> Slip:

@@ -1,7 +1,7 @@
 """A recipe against what srtctl reads. Its versions differ, so an unknown name is never an error."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from tui.catalog.values import canonical, concurrencies, integer
@@ -55,7 +55,7 @@ _REQUIRED_BY = {
 
 _Type = tuple[str, Callable[[Any], bool]]
 _MAPPING: _Type = ("a mapping", lambda value: isinstance(value, dict))
-_TEXT: _Type = ("text", lambda value: not isinstance(value, dict | list))
+_TEXT: _Type = ("text", lambda value: not isinstance(value, (dict, list)))
 _COUNT: _Type = ("a whole number", lambda value: (whole := integer(value)) is not None and whole >= 0)
 _CONCS: _Type = (
     'whole numbers above 0, such as "4x8"',
@@ -80,12 +80,13 @@ _WHOLE_FLAGS = {*map(canonical, ("tp", "dp", "ep", "pp", "moe-expert-parallel-si
 _WHOLE_FLAGS |= {"max-running-requests", "max-num-seqs", "max-batch-size"}
 
 
-def _sections(sheet: Sheet) -> Iterator[tuple[tuple[str, ...], Map]]:
-    pending: list[tuple[tuple[str, ...], Map]] = [((), sheet.recipe.value)]
-    for path, section in pending:
-        yield path, section
-        inner = (((*path, name), section[name]) for name in _INNER[path] if name in section)
-        pending += [(below, value) for below, value in inner if isinstance(value, Map)]
+def _sections(sheet: Sheet) -> list[tuple[tuple[str, ...], Map]]:
+    found: list[tuple[tuple[str, ...], Map]] = [((), sheet.recipe.value)]
+    for path, section in found:
+        for name in _INNER[path]:
+            if isinstance(value := section.get(name), Map):
+                found.append(((*path, name), value))
+    return found
 
 
 @on_recipe("recipe-schema", "error")
@@ -125,9 +126,8 @@ def concurrency_is_a_bare_number(sheet: Sheet) -> Slips:
 def json_does_not_parse(sheet: Sheet) -> Slips:
     """What parses has become nested settings; a flag that is still text has not."""
     for role, names in sheet.flag_names.items():
-        for setting in filter(
-            None, (sheet.recipe.flag(role, name) for name in names if name.endswith("config"))
-        ):
+        configs = [name for name in names if name[-6:] == "config"]
+        for setting in filter(None, (sheet.recipe.flag(role, name) for name in configs)):
             try:
                 if isinstance(setting.value, str) and setting.value.lstrip().startswith(('{"', '{ "')):
                     json.loads(setting.value)
@@ -140,7 +140,8 @@ def json_does_not_parse(sheet: Sheet) -> Slips:
 @on_recipe("unknown-key", "warning", everywhere=True)
 def key_that_srtctl_does_not_know(sheet: Sheet) -> Slips:
     for path, section in _sections(sheet):
-        if path == ("backend",) and section.get("type") == "mocker":  # a stand-in, with keys of its own
+        # The mocker is a stand-in, with keys of its own.
+        if _KNOWN[path].issuperset(section) or (path == ("backend",) and section.get("type") == "mocker"):
             continue
         for name in sorted(section.keys() - _KNOWN[path]):
             home = next(

@@ -129,9 +129,9 @@ def comment_links_another_recipe(item: Item) -> Slips:
 def _said(item: Item) -> Claims | None:
     """What the recipe's path says, where its content cannot speak."""
     reference = item.reference
-    if not item.config.multinode or not reference or reference.recipes:
+    if not reference or reference.recipes or not item.config.multinode:
         return None
-    return claims(split_selector(reference.written or "")[0])
+    return claims((reference.written or "").partition(":")[0])
 
 
 def _against_path(item: Item, place: Place, has: str, says: object, topic: str) -> Slip:
@@ -211,7 +211,7 @@ def one_recipe_for_two_setups(item: Item) -> Slips:
     if not _said(item) or item.agentic:
         return
     first = item.checkout.once(_first_users, item.config.name)[item.variables["CONFIG_FILE"].value]
-    setups = [(i.lengths, i.speculative, i.jobs[0].declared_topology) for i in (first, item)]
-    if setups[0] != setups[1]:
+    setups = ((i.lengths, i.speculative, i.jobs[0].declared_topology) for i in (first, item))
+    if first is not item and next(setups) != next(setups):
         problem = "An earlier entry with other workers or lengths names the same recipe."
         yield Slip(item.at_variable("CONFIG_FILE"), problem, _WHICHEVER, (first.at_variable("CONFIG_FILE"),))
