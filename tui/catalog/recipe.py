@@ -3,8 +3,7 @@
 import posixpath
 import re
 from fnmatch import fnmatchcase
-from functools import lru_cache, partial
-from itertools import repeat
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import yaml
@@ -226,8 +225,10 @@ class Recipe(Comparable):
         )
 
 
-# A checkout has some 60,000 settings, and these two run no Python code for most of them.
-_new_setting = partial(tuple.__new__, Setting)
+# A checkout has some 60,000 settings, and with these most of them take no call of Python code.
+_SCALARS = {str, int, bool, float}
+_new = tuple.__new__
+_json = lru_cache(maxsize=1024)(embedded_json)
 _scalar_token = lru_cache(maxsize=8192, typed=True)(token)
 
 
@@ -243,24 +244,25 @@ def _speculation_flags(names: tuple[str, ...]) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def _paths_below(key: Key, path: Key, names: tuple[str, ...]) -> list[tuple[Key, Key]]:
-    """The canonical and the written path of each name in a block. Siblings' blocks are mostly alike."""
+def _paths_below(key: Key, path: Key, names: tuple[str, ...]) -> list[tuple[str, Key, Key]]:
+    """Each name in a block, with its canonical and its written path. Siblings' blocks are mostly alike."""
     in_engine = len(key) > 2 and key[0] == "backend" and key[1].endswith("_config")
-    return [((*key, canonical(name) if in_engine else name), (*path, name)) for name in names]
+    return [(name, (*key, canonical(name) if in_engine else name), (*path, name)) for name in names]
 
 
 def _flatten(block: dict[str, Any], key: Key, path: Key, line: int, into: dict[Key, Setting]) -> None:
-    lines = map(block.lines.__getitem__, block) if isinstance(block, Map) else repeat(line)
-    paths = _paths_below(key, path, tuple(block))
-    for value, (below, spelt), at in zip(block.values(), paths, lines, strict=False):
-        if type(value) is str and ("{" in value or "[" in value):
-            value = embedded_json(value)
-        if not isinstance(value, (dict, list)):
-            into[below] = _new_setting((spelt, value, at, _scalar_token(value)))
+    lines = block.lines if isinstance(block, Map) else dict.fromkeys(block, line)
+    for name, below, spelt in _paths_below(key, path, tuple(block)):
+        value = block[name]
+        kind = type(value)
+        if kind is str and ("{" in value or "[" in value):
+            kind = type(value := _json(value))
+        if kind in _SCALARS:
+            into[below] = _new(Setting, (spelt, value, lines[name], _scalar_token(value)))
         elif isinstance(value, dict) and value:
-            _flatten(value, below, spelt, at, into)
+            _flatten(value, below, spelt, lines[name], into)
         else:
-            into[below] = Setting(spelt, value, at, token(value))
+            into[below] = Setting(spelt, value, lines[name], token(value))
 
 
 def dump(resolved: dict[str, Any]) -> str:

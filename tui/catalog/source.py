@@ -61,9 +61,9 @@ class WorkTree(Source):
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
         self._prefix = os.path.join(self.root, "")
-        self._folders: dict[
-            str, str
-        ] = {}  # resolving each file's every parent would take as long as reading it
+        # Resolving each file's every parent would take as long as reading it.
+        self._folders: dict[str, str] = {}
+        self._listings: dict[str, tuple[list[str], list[str]]] = {}
 
     def _real(self, path: str) -> str | None:
         folder, name = os.path.split(os.path.normpath(self._prefix + path))
@@ -87,6 +87,11 @@ class WorkTree(Source):
             raise Unreadable(f"cannot be read: {error.strerror}") from error
 
     def entries(self, directory: str) -> tuple[list[str], list[str]]:
+        if directory not in self._listings:
+            self._listings[directory] = self._list(directory)
+        return self._listings[directory]
+
+    def _list(self, directory: str) -> tuple[list[str], list[str]]:
         files: list[str] = []
         folders: list[str] = []
         if inside(directory) is None or (real := self._real(directory)) is None:

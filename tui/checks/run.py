@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tui.catalog.catalog import Catalog
@@ -84,60 +84,59 @@ def findings_for_jobs(catalog: Catalog, jobs: Iterable[Job], checks: Checks) -> 
     chosen: dict[str, list[Job]] = defaultdict(list)
     for job in jobs:
         chosen[job.key].append(job)
-    found: list[_Found] = []
-    users: dict[Recipe, list[Job]] = defaultdict(list)
-    for own in chosen.values():
-        config = checkout.configs[own[0].key]
-        found += _in_key(config, own)
-        for item in config.items:
-            if in_item := [job for job in own if job.entry.path == item.entry.path]:
-                found += _in_entry(item, in_item)
-                for recipe in item.recipes:
-                    users[recipe] += in_item
-    for recipe, own in users.items():
-        found += _in_recipe(Sheet(checkout, recipe, own))
+    configs = {checkout.configs[key]: own for key, own in chosen.items()}
+    items = {
+        item: in_item
+        for config, own in configs.items()
+        for item in config.items
+        if (in_item := [job for job in own if job.entry.path == item.entry.path])
+    }
+    found = [*_in_keys(configs), *_in_entries(items), *_in_recipes(checkout, _users(items))]
     return _folded(one for one in _audible(found, checkout, checks) if not one.slip.only_if_new)
+
+
+def _users(items: Mapping[Item, Sequence[Job]]) -> dict[Recipe, list[Job]]:
+    users: dict[Recipe, list[Job]] = defaultdict(list)
+    for item, jobs in items.items():
+        for recipe in item.recipes:
+            users[recipe] += jobs
+    return users
 
 
 def _in_checkout(checkout: Checkout) -> Iterator[_Found]:
     catalog = checkout.catalog
-    recipes = {recipe.name: recipe for recipe in catalog.recipes}
-    users: dict[str, list[Job]] = defaultdict(list)
-    for config in checkout.configs.values():
-        yield from _in_key(config, config.key.jobs)
-        for item in config.items:
-            yield from _in_entry(item, item.jobs)
-            for recipe in item.recipes:
-                recipes.setdefault(recipe.name, recipe)
-                users[recipe.name] += item.jobs
-    for name, recipe in recipes.items():
-        yield from _in_recipe(Sheet(checkout, recipe, users[name]))
-    for which, slip in rule.on_checkout.apply(checkout):
+    items = {item: item.jobs for config in checkout.configs.values() for item in config.items}
+    users = {recipe: [] for recipe in catalog.recipes} | _users(items)
+    yield from _in_keys({config: config.key.jobs for config in checkout.configs.values()})
+    yield from _in_entries(items)
+    yield from _in_recipes(checkout, users)
+    for _, which, slip in rule.on_checkout.apply([checkout]):
         key = catalog.keys.get(slip.key or "")
-        jobs = key.jobs if key else users[slip.recipe.name] if slip.recipe else ()
+        jobs = key.jobs if key else users[slip.recipe] if slip.recipe else ()
         yield _Found(which, slip, slip.key, jobs, slip.recipe)
 
 
-def _in_key(config: Config, jobs: Iterable[Job]) -> Iterator[_Found]:
-    if not config.key.syntax_error:
-        for rules in [rule.on_written_key] + [rule.on_key] * (not config.key.problem):
-            yield from (_Found(*reported, config.name, jobs) for reported in rules.apply(config))
+def _in_keys(jobs: Mapping[Config, Sequence[Job]]) -> Iterator[_Found]:
+    written = [config for config in jobs if not config.key.syntax_error]
+    sound = [config for config in written if not config.key.problem]
+    for config, which, slip in rule.on_written_key.apply(written) + rule.on_key.apply(sound):
+        yield _Found(which, slip, config.name, jobs[config])
 
 
-def _in_entry(item: Item, jobs: list[Job]) -> Iterator[_Found]:
-    name = item.config.name
-    for rules in [rule.on_written_entry] + [rule.on_entry] * bool(item.jobs):
-        yield from (_Found(*reported, name, jobs) for reported in rules.apply(item))
-    if item.jobs and (recipe := item.recipe):
-        pair = Pair(item, Sheet(item.checkout, recipe))
-        yield from (_Found(*reported, name, jobs, recipe) for reported in rule.on_pair.apply(pair))
+def _in_entries(jobs: Mapping[Item, Sequence[Job]]) -> Iterator[_Found]:
+    sound = [item for item in jobs if item.jobs]
+    for item, which, slip in rule.on_written_entry.apply(list(jobs)) + rule.on_entry.apply(sound):
+        yield _Found(which, slip, item.config.name, jobs[item])
+    paired = [Pair(item, Sheet(item.checkout, item.recipe)) for item in sound if item.recipe]
+    for (item, sheet), which, slip in rule.on_pair.apply(paired):
+        yield _Found(which, slip, item.config.name, jobs[item], sheet.recipe)
 
 
-def _in_recipe(sheet: Sheet) -> Iterator[_Found]:
-    if "/llm-d-recipes/" not in sheet.recipe.file:  # those are not written for srtctl
-        yield from (
-            _Found(*reported, None, sheet.jobs, sheet.recipe) for reported in rule.on_recipe.apply(sheet)
-        )
+def _in_recipes(checkout: Checkout, users: Mapping[Recipe, Sequence[Job]]) -> Iterator[_Found]:
+    # llm-d's recipes are not written for srtctl.
+    sheets = [Sheet(checkout, *used) for used in users.items() if "/llm-d-recipes/" not in used[0].file]
+    for sheet, which, slip in rule.on_recipe.apply(sheets):
+        yield _Found(which, slip, None, sheet.jobs, sheet.recipe)
 
 
 def _audible(found: Iterable[_Found], checkout: Checkout, checks: Checks) -> list[_Found]:

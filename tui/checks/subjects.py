@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence, Set
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from tui.catalog.catalog import Catalog
@@ -162,6 +162,11 @@ class Item:
         return recipe if recipe and recipe.get("resources") and self.config.multinode else None
 
 
+@lru_cache(maxsize=1024)
+def _canonical_names(flags: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(map(canonical, flags))
+
+
 class Sheet:
     """A recipe, and the jobs that run it."""
 
@@ -176,8 +181,8 @@ class Sheet:
         return {role: mapping(self.recipe.get(*self.recipe.flag_key(role))) for role in self.recipe.roles}
 
     @kept
-    def flag_names(self) -> dict[str, set[str]]:
-        return {role: set(map(canonical, block)) for role, block in self.blocks.items()}
+    def flag_names(self) -> dict[str, frozenset[str]]:
+        return {role: _canonical_names(tuple(block)) for role, block in self.blocks.items()}
 
     def flags(self, names: Set[str]) -> list[tuple[str, Setting]]:
         """Those of these flags that are set, each with its role. `names` are canonical."""

@@ -68,12 +68,13 @@ def _launchers(checkout: Checkout, label: str) -> list[str]:
 
 def _courses(checkout: Checkout, item: Item) -> list[_Course]:
     row = item.row
+    if not (files := checkout.once(_launchers, row["runner"])):
+        return []
     environment = {field.upper().replace("-", "_"): str(row[field]) for field in _FIELDS if field in row}
     environment |= {"IS_MULTINODE": "true" * item.config.multinode, "EVAL_ONLY": "false"}
     environment |= {"IS_AGENTIC": str(int(item.agentic)), "SCENARIO_TYPE": item.entry.kind}
     # Other settings stay unknown, so that the entries of a key share one reading of the launcher.
     environment |= {name: item.variables[name].value for name in environment if name in item.variables}
-    files = checkout.once(_launchers, row["runner"])
     return [checkout.once(_follow, file, *environment.items()) for file in files]
 
 
@@ -101,8 +102,8 @@ def launcher_ignores_the_image(item: Item) -> Slips:
 
 @on_entry("launcher-branch", "warning", everywhere=True)
 def launcher_checks_out_another_branch(item: Item) -> Slips:
-    cited = citation(item)
     for ref, place in filter(None, (course.ref for course in item.checkout.once(_courses, item))):
+        cited = citation(item)
         # A commit may well be on the branch that is cited.
         if cited and cited.ref != ref and not _COMMIT.fullmatch(ref) and not _COMMIT.fullmatch(cited.ref):
             problem = f"The launcher checks out srt-slurm's {ref}, but {item.config.name} cites {cited.ref}."

@@ -48,6 +48,7 @@ _ANYWHERE = {field for fields in _KNOWN.values() for field in fields} | {FIXED, 
 _CHOICES = {"spec-decoding": ("none", "mtp", "draft_model"), "kv-offloading": ("none", "dram")}
 _COMPONENTS = ("router", "kv-offload-backend")
 _ROLES = ("prefill", "decode")
+_UNQUOTED_SPACE = re.compile(r"""[^"'\s]*\s[^"']*""")
 _HABIT = 3  # this many keys do not make the same slip
 
 
@@ -90,7 +91,7 @@ def _accepted_here(checkout: Checkout, word: str) -> bool:
 
 def _unknown_fields(config: Config, blocks: Iterable[_Block]) -> Slips:
     for kind, path, value in blocks:
-        for field in sorted(value.keys() - _KNOWN[kind]):
+        for field in () if _KNOWN[kind].issuperset(value) else sorted(value.keys() - _KNOWN[kind]):
             place, problem = (
                 config.at(*path, field),
                 f"{field} is not a field of {kind}, so upstream refuses the master.",
@@ -125,8 +126,8 @@ def unknown_in_entry(item: Item) -> Slips:
 
 def _other_era(config: Config, blocks: Iterable[_Block], field: str, sign: str, advice: str) -> Slips:
     """`field` does not exist in the version of the schema that has `sign`."""
-    for _, path, value in blocks:
-        if field in value and (users := config.checkout.once(_users))[sign] >= max(_HABIT, users[field] + 1):
+    for path in [path for _, path, value in blocks if field in value]:
+        if (users := config.checkout.once(_users))[sign] >= max(_HABIT, users[field] + 1):
             problem = (
                 f"{field} belongs to another version of the schema than the one that the other keys use."
             )
@@ -183,7 +184,7 @@ def settings_are_assignments(item: Item) -> Slips:
         for index, setting in enumerate(item.row.get(role, {}).get("additional-settings") or ()):
             name, equals, value = str(setting).partition("=")
             place = item.at(role, "additional-settings", index)
-            if isinstance(setting, str) and name.isidentifier() and re.fullmatch(r"[^\"']*\s[^\"']*", value):
+            if isinstance(setting, str) and name.isidentifier() and _UNQUOTED_SPACE.fullmatch(value):
                 problem = f"CI pastes {name} into a shell unquoted, and its value has a space."
                 yield Slip(
                     place, problem, "Remove the space, or quote the value.", topic="space", severity="warning"

@@ -12,11 +12,11 @@ from tui.text import count
 _STARVED, _QUEUEING = 0.25, 0.5
 _TEMPLATE_TOKENS = 4
 _CONTEXT_FLAGS = {"context-length", "max-model-len", "max-seq-len"}
-_FRACTIONS = (
-    ("mem-fraction-static",),
-    ("gpu-memory-utilization",),
-    ("kv-cache-config", "free-gpu-memory-fraction"),
-)
+_FRACTIONS = {
+    "sglang": ("mem-fraction-static",),
+    "vllm": ("gpu-memory-utilization",),
+    "trtllm": ("kv-cache-config", "free-gpu-memory-fraction"),
+}
 
 
 def is_queueing(capacity: Capacity, conc: int) -> bool:
@@ -195,8 +195,8 @@ def gpus_per_node_against_hardware(sheet: Sheet) -> Slips:
 
 @on_recipe("recipe-schema", "error")
 def memory_fraction_is_no_fraction(sheet: Sheet) -> Slips:
-    for role in sheet.recipe.roles:
-        for setting in filter(None, (sheet.recipe.flag(role, *names) for names in _FRACTIONS)):
-            if setting.value is not None and not 0 < (number(setting.value) or 0) <= 1:
-                problem = f"{role} {setting.path[-1]} is {setting.text}."
-                yield Slip(sheet.of(setting), problem, "Give a number above 0 and up to 1.", topic="fraction")
+    for role in sheet.recipe.roles if sheet.recipe.engine else ():
+        setting = sheet.recipe.flag(role, *_FRACTIONS[sheet.recipe.engine or ""])
+        if setting and setting.value is not None and not 0 < (number(setting.value) or 0) <= 1:
+            problem = f"{role} {setting.path[-1]} is {setting.text}."
+            yield Slip(sheet.of(setting), problem, "Give a number above 0 and up to 1.", topic="fraction")
