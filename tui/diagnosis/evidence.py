@@ -129,13 +129,16 @@ def _discount_within_log(errors: list[Error], file: File) -> None:
     # A single-node script kills its server once the client has printed its table.
     last = file.marked("completed", *BOUNDARIES)[-1:]
     measured = last[0].line if last and last[0].name == "completed" and not file.marked("plan") else math.inf
+    cleanup = first_line("cleanup")  # srtctl ends its own steps
     for error in errors:
         line, is_stop = error.fault.line, error.kind in STOPS
+        is_kill = error.kind == "crash" and _WRAPPER < error.specificity <= SYMPTOM
         if (
             line < ready < math.inf
             or (line > succeeded and (is_stop or error.specificity < CONCLUSIVE))
             or (line > stopping and not is_stop and error.specificity < CONCLUSIVE)
-            or (line > measured and error.kind == "crash" and _WRAPPER < error.specificity <= SYMPTOM)
+            or (line > measured and is_kill)
+            or (line > cleanup and (is_kill or error.kind == "cancelled"))
         ):
             error.cap(HINT)
 

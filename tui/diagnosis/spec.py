@@ -8,6 +8,8 @@ from tui.diagnosis.outcomes import RESULT_KEYS
 from tui.diagnosis.signatures import Signatures
 from tui.diagnosis.timestamps import STAMP
 
+# What carried a line, not what wrote it: a CI job's or Docker's clock, Docker Compose, `srun --label`.
+_PREFIX = r"(?:\d{4}-\d\d-\d\dT[\d:]{8}\.\d{7,9}Z (?! ?[A-Z]{4,5} ))?(?:[\w.-]+-\d+ +\| )?(?: *\d+: )?"
 _FILES = r"(?:^|/)(?:[^/.][^/]*\.(?:out|err|log)|(?!agg_|power_|\.)[^/]*(?:conc|result)[^/]*\.json)$"
 # A launcher's workspace is a whole checkout, and aiperf's artifacts repeat its output.
 _SKIPPED = (
@@ -37,6 +39,7 @@ def sieve_spec(signatures: Signatures) -> dict[str, Any]:
         "literals": _fewest([*anchors, *(anchor for mark in MARKS for anchor in mark.anchors)]),
         "faults": faults,
         "marks": [{"anchors": [], "pattern": IGNORED, "harmless": True}, *marks],
+        "prefix": _PREFIX,
         "stamp": STAMP,
         "result_keys": list(RESULT_KEYS),
         "files": _FILES,

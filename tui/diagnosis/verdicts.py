@@ -19,6 +19,7 @@ _OUTSIDE_OTHERWISE = 8
 # One request's error says more than the client's summary, and less than any line that the server wrote.
 _REQUEST_ERROR = 19
 _LAST_LINES = 10
+_VERY_LAST_LINES = 3  # when no exit code shows that anything failed
 
 
 class Blame(NamedTuple):
@@ -50,7 +51,9 @@ class Verdicts:
         elif not ended or (outside and outside.kind != "crash"):
             self._cancel = None
         if outside and outside.kind == "crash":
-            self._outside = self._last_words() or self._outside
+            self._outside = self._last_words(0, _LAST_LINES) or self._outside
+        elif ended and not outside:
+            self._outside = self._last_words(HINT, _VERY_LAST_LINES)
         self._attribution = Attribution(self._errors, progress, clocks)
         self._blames: list[Blame] = []
         self._previous: Blame | None = None
@@ -73,13 +76,13 @@ class Verdicts:
             return "cancelled", cause
         return "partial" if states == {"passed", "not-run"} else "unknown", None
 
-    def _last_words(self) -> Blame | None:
+    def _last_words(self, least_specificity: int, lines: int) -> Blame | None:
         """A vague complaint says more than an exit code, if a log ends with it."""
         vague = [
             error
             for error in self._errors
-            if self._signatures.lines[error.fault.rule].specificity <= HINT
-            and error.file.extent.lines - error.fault.line < _LAST_LINES
+            if least_specificity <= self._signatures.lines[error.fault.rule].specificity <= HINT
+            and error.file.extent.lines - error.fault.line < lines
         ]
         blame = _blame(vague, None)
         return blame and blame._replace(specificity=_OUTSIDE_OTHERWISE)

@@ -9,12 +9,12 @@ import os
 import re
 import time
 import zlib
-from typing import Any, Dict, Iterator, List, Match, Optional, Tuple
+from typing import Any, Dict, Iterator, List, Optional, Tuple
 
 from tui.cluster.remote.sieve_context import NEAR, Context, cut
 from tui.cluster.remote.sieve_fold import Folder
 from tui.cluster.remote.sieve_result import read_result
-from tui.cluster.remote.sieve_rules import Rules, shape_of
+from tui.cluster.remote.sieve_rules import Found, Rules, shape_of
 from tui.cluster.remote.sieve_scan import scanner_for
 
 Json = Dict[str, Any]
@@ -34,8 +34,8 @@ class Sieve:
         self.spec = spec
         self.literals = tuple(literal.encode() for literal in spec["literals"])
         self.scanner = scanner_for(self.literals)
-        self.faults = Rules(spec["faults"])
-        self.marks = Rules(spec["marks"])
+        self.faults = Rules(spec["faults"], spec["prefix"])
+        self.marks = Rules(spec["marks"], spec["prefix"])
         self.stamp = re.compile(spec["stamp"])
 
     def wants(self, name: str) -> bool:
@@ -73,7 +73,7 @@ class Sieve:
             for text in found[1]:
                 raw = text.encode("utf-8", "replace")
                 fault = self.faults.match(raw, shape_of(raw))
-                errors.append([fault and fault[0], raw.decode()])
+                errors.append([fault and fault.rule, raw.decode()])
             items.append({"is": "result", "values": found[0], "errors": errors, "mtime": status.st_mtime})
         return items, now, False
 
@@ -169,15 +169,14 @@ class _LogRead:
                 yield part[:200] + b" ... " + part[place - 200 : place + 600]
                 covered = place + 300
 
-    def _mark(self, mark: Tuple[int, Match[str]], line: int, at: int, end: int) -> None:
-        cursor, (index, found) = self._cursor, mark
-        rule = self._sieve.spec["marks"][index]
-        name, values = rule["name"], [value for value in found.groups() if value is not None]
+    def _mark(self, mark: Found, line: int, at: int, end: int) -> None:
+        cursor, rule = self._cursor, self._sieve.spec["marks"][mark.rule]
+        name, values = rule["name"], mark.values
         sent = cursor["marks"].get(name, 0)
         if [name, values] == cursor["last_mark"] or sent >= _MARKS_PER_NAME:
             return
         cursor.update(last_mark=[name, values], marks=dict(cursor["marks"], **{name: sent + 1}))
-        stamp, back = self._stamp(found.string, at)
+        stamp, back = self._stamp(mark.text, at)
         self._items.append(
             {
                 "is": "mark",
@@ -194,25 +193,24 @@ class _LogRead:
             self._folder.start_again()
             cursor["waiting"] = [*cursor["waiting"], [at, end, False]]
 
-    def _fault(self, fault: Tuple[int, Match[str]], line: int, line_start: int, at: int, end: int) -> None:
-        text = fault[1].string
-        key, with_context = self._folder.admit(*fault, at, lambda: self._stamp(text, at, NEAR)[0])
+    def _fault(self, fault: Found, line: int, line_start: int, at: int, end: int) -> None:
+        key, with_context = self._folder.admit(fault, at, lambda: self._stamp(fault.text, at, NEAR)[0])
         if key:
             self._items.append(self._describe(fault, key, line, line_start, at, with_context))
             self._cursor.update(notable=True, waiting=[*self._cursor["waiting"], [at, end, with_context]])
 
     def _describe(
-        self, fault: Tuple[int, Match[str]], key: str, line: int, line_start: int, at: int, with_context: bool
+        self, fault: Found, key: str, line: int, line_start: int, at: int, with_context: bool
     ) -> Json:
-        text = fault[1].string
+        text = fault.text
         stamp, back = self._stamp(text, at)
         before, own, same_event = self._context.before(at) if with_context or back else ([], 0, 0)
         width = _TEXT_WIDTH if with_context else _BARE_TEXT_WIDTH
-        if fault[1].start() > width - 100:
-            text = "… " + text[fault[1].start() - 100 :].partition(" ")[2] if " " in text else text[-width:]
+        if fault.start > width - 100:
+            text = "… " + text[fault.start - 100 :].partition(" ")[2] if " " in text else text[-width:]
         return {
             "is": "fault",
-            "rule": fault[0],
+            "rule": fault.rule,
             "key": key,
             "line": line,
             "offset": line_start,
@@ -260,5 +258,5 @@ class _LogRead:
         fault = self._sieve.faults.match(raw, shape_of(raw)) if raw else None
         if not fault:
             return None
-        key = Folder.key_of(*fault)
+        key = Folder.key_of(fault)
         return self._describe(fault, key, cursor["line"], cursor["line_start"], cursor["offset"], True)

@@ -6,7 +6,9 @@ for good: the same error an hour later belongs to another point.
 
 import re
 import zlib
-from typing import Any, Callable, Dict, List, Match, Optional, Tuple
+from typing import Any, Callable, Dict, List, Optional, Tuple
+
+from tui.cluster.remote.sieve_rules import Found
 
 _DIFFERENT_ERRORS = 64  # per file; beyond them, errors differ only by their rule
 _RANKS = 8  # this many copies of an error pass at any pace
@@ -31,24 +33,22 @@ class Folder:
         self._folded: Dict[str, int] = {}
 
     @staticmethod
-    def key_of(rule: int, found: Match[str]) -> str:
+    def key_of(found: Found) -> str:
         """The same for every rank's copy of an error, whatever its prefix and numbers."""
-        words = found.string[max(found.start(), found.end() - 16) :].encode().translate(None, _NOT_WORDS)[:40]
-        return "%d:%x" % (rule, zlib.crc32(words))
+        words = found.text[max(found.start, found.end - 16) :].encode().translate(None, _NOT_WORDS)[:40]
+        return "%d:%x" % (found.rule, zlib.crc32(words))
 
-    def admit(
-        self, rule: int, found: Match[str], at: int, stamp: Callable[[], Optional[str]]
-    ) -> Tuple[Optional[str], bool]:
+    def admit(self, found: Found, at: int, stamp: Callable[[], Optional[str]]) -> Tuple[Optional[str], bool]:
         """The error's key if this line is to be sent, and whether with its context."""
-        key = self.key_of(rule, found)
+        key = self.key_of(found)
         if key not in self._folds and len(self._folds) >= _DIFFERENT_ERRORS:
-            key = str(rule)
+            key = str(found.rule)
         if key not in self._folds:
             self._folds[key] = [1, _seconds(stamp()), at]
             return key, True
         seen, sent_at, timed_at = self._folds[key]
         repeats = self._cursor["repeats"]
-        now = _seconds(found.string)
+        now = _seconds(found.text)
         if now is None and (seen < _ALWAYS_TIMED or at - timed_at >= _TIMED_EVERY):
             now, timed_at = _seconds(stamp()), at
         apart = 0 if now is None or sent_at is None else min((now - sent_at) % _DAY, (sent_at - now) % _DAY)

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from typing import Any, Dict, List, Match, Optional, Pattern, Tuple
+from typing import Any, Dict, List, Match, NamedTuple, Optional, Pattern
 
 _ESCAPE = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)?)")
 _DIGITS = b"0123456789"
@@ -20,6 +20,14 @@ def decode(raw: bytes) -> str:
 def shape_of(raw: bytes) -> bytes:
     """Equal for lines that differ only in their numbers."""
     return raw.translate(None, _VARYING)
+
+
+class Found(NamedTuple):
+    rule: int
+    text: str  # the whole line
+    start: int
+    end: int
+    values: List[str]  # of the pattern's groups
 
 
 class Rule:
@@ -48,15 +56,16 @@ def _compiled(source: str) -> Pattern[str]:
 
 
 class Rules:
-    """A harmless rule hides a line from the rules after it."""
+    """A harmless rule hides a line from the rules after it. No rule sees what `prefix` matches."""
 
-    def __init__(self, specs: List[Dict[str, Any]]) -> None:
+    def __init__(self, specs: List[Dict[str, Any]], prefix: str) -> None:
+        self._prefix = re.compile(prefix)
         self._rules = [Rule(index, spec) for index, spec in enumerate(specs)]
         self._anchors = [(anchor, rule.index) for rule in self._rules for anchor in rule.anchors]
         self._unanchored = {rule.index for rule in self._rules if not rule.anchors}
         self._by_shape: Dict[bytes, List[Rule]] = {}
 
-    def match(self, raw: bytes, shape: bytes) -> Optional[Tuple[int, Match[str]]]:
+    def match(self, raw: bytes, shape: bytes) -> Optional[Found]:
         candidates = self._by_shape.get(shape)
         if candidates is None:
             if len(self._by_shape) >= _SHAPES_KEPT:
@@ -66,15 +75,24 @@ class Rules:
                 self._by_shape[shape] = candidates
         if candidates:
             text = decode(raw)
+            own = self._own_part(text)
             for rule in candidates:
-                found = rule.search(text)
+                found = rule.search(own)
+                if found and rule.harmless:
+                    break
                 if found:
-                    return None if rule.harmless else (rule.index, found)
+                    skipped = len(text) - len(own)
+                    values = [value for value in found.groups() if value is not None]
+                    return Found(rule.index, text, skipped + found.start(), skipped + found.end(), values)
         return None
+
+    def _own_part(self, text: str) -> str:
+        prefix = self._prefix.match(text)
+        return text[prefix.end() :] if prefix else text
 
     def _candidates(self, raw: bytes) -> List[Rule]:
         """The few rules worth trying on any line of this one's shape."""
-        text = decode(raw)
+        text = self._own_part(decode(raw))
         lower = text.encode().lower().translate(None, _DIGITS)
         anchored = {index for anchor, index in self._anchors if anchor in lower}
         candidates = []

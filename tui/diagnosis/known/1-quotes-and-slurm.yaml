@@ -9,9 +9,11 @@ signatures:
 
   - kind: none  # shell tracing, and the source lines of a traceback
     pattern:
-      - '^(?:\d+: )?\++ '
-      - '(?:^|^\d+:|[\])|]) {2,}(?:File "|(?:raise|assert|await|return|except|with|async|if|for|yield) |f?["''][^"'']*["''],?$|[\w.]+(?: = [\w.]+)?\(|\w+ = )'
+      - '^\++ '
+      - '(?:^|[\])|]:?|ERROR \S+:) {2,}(?:File "|(?:raise|assert|await|return|except|with|async|if|for|yield) |f?["''][^"'']*["''],?$|[\w.]+(?: = [\w.]+)?\(|\w+ = )'
       - '^\s*(?:raise \w|echo |export \w+=|#(?:SBATCH| ))'
+      - '^\s*│ [❱ ] +\d+ │   '
+      - '^(?:\[rank\d+\]: )?frame #\d+: '
   - kind: none  # dumps of arguments and environments
     anchors: ["Namespace(", "ServerArgs(", "server_args=", "non-default args", "with config:", "Env: ", "Command: ",
               "LlmArgs(", "LLM Args:", "RouterArgs(", "Dumping input data", "Dumping scheduler"]
@@ -45,15 +47,18 @@ signatures:
     pattern: 'DUE TO TIME LIMIT|has exceeded its time limit|time limit exhausted'
   - kind: node-failure
     specificity: 95
-    anchors: [NODE FAIL, NODE_FAIL, "error"]
+    anchors: [NODE FAIL, NODE_FAIL, error]
     pattern:
       - 'DUE TO NODE FAILURE|error: Node failure on|(?:job|step) \S+ (?:\w+ ){0,3}node fail|State=NODE_FAIL'
       - '\d[ |]+NODE_FAIL\b'
       - 'error: .*(?:Nodes? \S+ not responding|Nodes \S+ are still not ready|Something is wrong with the boot)'
+      - 'error: .*(?:Lost (?:connection|contact) (?:to|with) node|node \S+ (?:is|went) down)'
   - kind: node-failure
     specificity: 46
     anchors: [error]
-    pattern: 'error: (?:Task launch for \S+ failed on node \S+ (?:Communication|Socket|Header|Zero|Unspecified|Invalid job cred)|Prolog (?:failed|hung)|.*job prolog failed)'
+    pattern:
+      - 'error: (?:Task launch for \S+ failed on node \S+ (?:Communication|Socket|Header|Zero|Unspecified|Invalid job cred)|Prolog (?:failed|hung)|.*job prolog failed)'
+      - 'error: .*(?:step_launch_notify_io_failure|io error with slurmstepd on node)'
   - kind: preempted
     specificity: 85
     anchors: [DUE TO PREEMPTION, PREEMPTED]
@@ -74,12 +79,15 @@ signatures:
     specificity: 10
     anchors: [Force Terminated job]
   - kind: host-oom
-    anchors: [oom-kill, oom_kill, OOM Killed, OOMKilled, out of memory, OUT_OF_MEMORY, memory limit]
+    anchors: [oom-kill, oom_kill, OOM Killed, OOMKilled, out of memory, OUT_OF_MEMORY, memory limit,
+              OOM killer]
     pattern:
       - 'Detected [1-9]\d* oom.kill|invoked oom-killer|oom-kill:constraint|have been OOM Killed'
       - 'Reason: +OOMKilled|OOMKilled"?[:=] ?true|\b(?:was|been|got) OOMKilled'
       - 'tasks? [\d,-]+: Out Of Memory|(?:cgroup )?out of memory: Kill|(?:State=|\d[ |]+)OUT_OF_MEMORY\b'
       - 'exceeded (?:job |step |its )?memory limit'
+      - '(?:was|been|got) killed by the (?:\w+ )?OOM killer'
+      - '(?:likely|probably) killed by the (?:\w+ )?OOM killer'
     remedy: The kernel killed a process for memory. Ask Slurm for more (--mem=0 takes a whole node's), or shrink CPU offloading.
 
   # ---- Errors that hold wherever they stand, even run together with another rank's INFO line ----

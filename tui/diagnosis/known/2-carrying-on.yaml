@@ -3,10 +3,12 @@ signatures:
 
   - kind: startup-timeout  # InferenceX's scripts and srtctl, some of which use no log level
     specificity: 43
-    anchors: [did not get healthy, did not become healthy, Health check failed after, not ready after, "failed to start"]
+    anchors: [did not get healthy, did not become healthy, Health check failed after, not ready after,
+              failed to start]
     pattern:
       - 'did not (?:get|become) healthy|Health check failed after \d+ attempts|etcd not ready after'
       - '(?:NATS|etcd|mooncake_master[\w ]*) failed to start'
+      - '\[FAIL\] .*not ready after'
     remedy: See how far the slowest worker got. If it was still loading, raise health_check.max_attempts.
   - kind: none
     anchors: [INFO, DEBUG, TRACE, NOTICE, "[I]", "[INF]", "[DBG]"]
@@ -26,7 +28,7 @@ signatures:
     unless:
       - 'giving up|gave up|exhausted|max(?:imum)? retries (?:exceeded|reached)(?! with url)'
       - '(?:after|all) \d+ (?:\w+ )?(?:attempts|retries|tries)|no (?:more )?retr|not retry'
-      - '^(?:.*[\])] )?[\w.]+(?:Error|Exception): '
+      - '^(?:.*(?:[\])|]:? +|(?:it/s|s/it)\]|Z ERROR \S+: ))?[\w.]+(?:Error|Exception): '
   - kind: none
     anchors: [fall, ignor, skip, continu, disabl, non-fatal, harmless, "will be", instead, "this is", "which is", "will not be",
               optimal, recovered, rescheduled, default, warning, best-effort, best effort, No such container, proceeding]
@@ -37,7 +39,7 @@ signatures:
       - '(?:this|which) is (?:expected|normal)|sub-?optimal|\brecovered\b|\brescheduled\b'
       - '\busing (?:the )?default\b|(?:silence|suppress) this warning|best.effort|No such container'
       - '\b(?:is|are|been) disabled\b'
-    unless: '^(?:.*[\])] )?[\w.]+(?:Error|Exception): |UCX +ERROR|pyxis: '
+    unless: '^(?:.*(?:[\])|]:? +|(?:it/s|s/it)\]|Z ERROR \S+: ))?[\w.]+(?:Error|Exception): |UCX +ERROR|pyxis: '
   - kind: none  # requests that an engine takes back and runs again
     anchors: [out of memory happened, Retract requests, is preempted by, retracted_reqs]
   - kind: none  # counts of nothing
@@ -46,3 +48,17 @@ signatures:
       - '(?<![\w.:=#-])(?<!rank )(?<!task )(?:0|no|zero) (?:errors|failures|failed|timeouts)\b'
       - '(?:errors|failed|failures|timeouts)(?: \w+)?[:=] *0\b(?![.x]\d*[1-9])'
     unless: '(?-i:Error|ERROR|WARN)'
+  - kind: none  # libraries that probe for hardware they can do without
+    anchors: [local_xla, tensorflow/, stream_executor, segment descriptor not found]
+    pattern:
+      - '(?:local_xla|tensorflow|stream_executor)/\S+ (?:failed call to cuInit|Unable to register|Could not load)'
+      - 'Local segment descriptor not found'
+  - kind: none  # probes and metrics, whose failure costs no request
+    anchors: [metrics, telemetry, /health, otlp, usage stats, dcgm]
+    pattern:
+      - '(?:fetch|scrap|collect|export|publish|send|report|quer)\w* (?:\w+ ){0,3}(?:metrics|telemetry|usage stats)'
+      - '(?:metrics|telemetry|OTLP|DCGM) (?:\w+ )?(?:endpoint|collect\w+|query|export\w*|scrape)\b'
+      - 'request: "GET /health|(?:request for url \(|connect to )\S+/(?:health|metrics)\b'
+    unless:
+      - '^(?:.*(?:[\])|]:? +|(?:it/s|s/it)\]|Z ERROR \S+: ))?[\w.]+(?:Error|Exception): '
+      - 'in use|No space left|out of memory|Timeout \S+ waiting'

@@ -3,18 +3,23 @@ signatures:
 
   - kind: disk
     anchors: [No space left, Disk quota exceeded, Stale file handle, Stale NFS, Input/output error,
-              Read-only file system, ENOSPC, EDQUOT, Not enough space left, insufficient free space, Insufficient space in,
-              not enough free disk, database space exceeded, disk is full, disk I/O error, transport endpoint shutdown]
+              Read-only file system, ENOSPC, EDQUOT, Not enough space left, insufficient free space,
+              Insufficient space in, not enough free disk, database space exceeded, disk is full,
+              disk I/O error, transport endpoint shutdown, file write failed, File too large,
+              insufficient space for]
     pattern:
       - 'No space left|Disk quota exceeded|Stale (?:NFS )?file handle|Input/output error'
       - 'Read-only file system|\bENOSPC|\bEDQUOT|Not enough space left|insufficient (?:free space|space in)'
       - 'not enough free disk|database space exceeded|disk is full|disk I/O error'
       - 'after transport endpoint shutdown'
+      - 'PytorchStreamWriter failed writing|\[Errno 27\] File too large|Error: insufficient space for'
     unless: '(?:(?-i:Warning|WARNING)|NCCL WARN|UCX +\w+|ibv_|RDMA).*(?:Input/output|Read-only|free disk)'
   - kind: disk
     specificity: 80
-    anchors: [/dev/shm]
-    pattern: '(?:failed to extend|Error while creating shared memory segment|unable to (?:write|allocate) \w+ \w*) ?.{0,20}/dev/shm'
+    anchors: [/dev/shm, out of shared memory, insufficient shared memory]
+    pattern:
+      - '(?:failed to extend|Error while creating shared memory segment|unable to (?:write|allocate) \w+ \w*) ?.{0,20}/dev/shm'
+      - 'out of shared memory|insufficient shared memory \(shm\)'
     remedy: /dev/shm is full or too small. Clear what earlier jobs left there, or give the container more.
   - kind: port-in-use
     anchors: [in use, EADDRINUSE, AddrInUse, already allocated, is not available, is used by a process, error]
@@ -22,6 +27,10 @@ signatures:
       - 'Address (?:already |is already )?in use|EADDRINUSE|AddrInUse'
       - 'port\b.{0,30}(?:already (?:in use|allocated)|is in use|is used by a process)'
       - 'port (?:at )?\d+ is not available|Could not find (?:an? )?(?:open|free|available) port'
+      - '(?:no|unable to find an?) (?:free|open|available) ports?\b(?! yet)'
+    unless:
+      - 'could not find the process'
+      - 'ras/\S+ NCCL WARN'
   - kind: container
     specificity: 75
     anchors: ["pyxis: ", spank_pyxis]
@@ -31,9 +40,10 @@ signatures:
     remedy: Read the enroot lines below it. Check the image's path or name, the mounts, and registry credentials.
   - kind: container
     specificity: 75
-    anchors: [error, enroot-, nvidia-container-cli, Docker daemon, docker API, docker.sock, OCI runtime, user namespace,
-              manifest unknown, pull access denied, toomanyrequests, no matching manifest, squashfs, ImagePull,
-              Container image path, "FATAL: "]
+    anchors: [error, enroot-, nvidia-container-cli, Docker daemon, docker API, docker.sock, OCI runtime,
+              user namespace, manifest unknown, pull access denied, toomanyrequests, no matching manifest,
+              squashfs, ImagePull, Container image path, "FATAL: ", Plugin initialization failed,
+              exec format error]
     pattern:
       - 'Error response from daemon|(?:connect to|while trying to connect to) the docker (?:daemon|API)'
       - 'docker: (?:Error|invalid reference)|OCI runtime \w+ failed'
@@ -45,6 +55,9 @@ signatures:
       - '\[ERROR\] +(?:URL \S+ returned error code|Invalid image|Could not (?:acquire rootfs|retrieve digest|process JSON|parse (?:auth|digest))|Failed to mount|Checksum validation|\S+/hooks\.d/\S+ exited|(?:No such file or directory|File already exists): \S+(?:\.sqsh|enroot\S*))'
       - '^Error: (?:enroot import|.*squash (?:file|not readable|invalid))|Failed to invoke spank plugin'
       - 'unrecognized option .--container-'
+      - 'launch failed: Plugin initialization failed|spank\w*:? .*(?:task_init|plugin stack).* failed|SPANK plugin "pyxis"'
+      - '^exec \S+: exec format error|\[ERROR\] +(?:Command not found: |Unsupported (?:architecture|authentication)|Unknown (?:MELLANOX|NVIDIA) )'
+      - 'FATAL ERROR: ?.*(?:squashfs|read filesystem|uncompress)|(?:failed|unable) to (?:pull|import) (?:\w+ )?image|error pulling image'
 
   # ---- Memory ----
 
@@ -60,7 +73,7 @@ signatures:
       - 'alloc_req_slots runs out|out of memory\. Try to lower your batch size'
   - kind: kv-cache-capacity
     specificity: 82
-    anchors: [error, assertion]
+    anchors: [error, assertion, "Exception: ", "] [E] "]
     pattern:
       - '(?:not enough|insufficient|no (?:free|available)|out of|too (?:few|small)|ran out of) (?:\w+ ){0,4}(?:KV.?cache|cache blocks|kv.?blocks)'
       - 'KV.?cache\b.{0,40}(?:too small|insufficient|not (?:large )?enough|exhausted|cannot (?:fit|hold))'
@@ -68,15 +81,18 @@ signatures:
       - 'Can.t allocate new blocks|No free blocks? (?:found|left|available)|Cannot get \d+ free blocks'
       - 'exceeds (?:the )?available (?:Mamba |KV )?cache blocks|impossible to fit .*kv.?cache'
       - 'max_total_num_tokens.{0,20}(?:<=|negative|too small)'
+      - '(?:failed|unable) to allocate (?:\w+ ){0,3}(?:KV.?cache|kv) (?:blocks|pages|slots|tokens)|(?:block|page|token) pool (?:is )?(?:exhausted|full)'
+      - '(?:number of|num_)(?:\w+[ _]){0,2}blocks.{0,40}(?:must be|should be) (?:greater|larger|positive|>)|KV.?cache (?:size|memory|budget).{0,30}(?:negative|<= ?0)'
     unless: '(?-i:WARN)'
   - kind: kv-cache-capacity
     specificity: 60
     anchors: [exceeds the maximum number of tokens]
     pattern: 'Request \S+ exceeds the maximum number of tokens'
   - kind: host-oom
-    anchors: [host memory, bad_alloc, MemoryError, Cannot allocate memory, "can't allocate memory", cudaHostAlloc,
-              cudaMallocHost, cudaHostRegister, hipHostMalloc, memory allocation of, "runtime: out of memory", ENOMEM,
-              pinned memory, host alloc, Failed to malloc]
+    specificity: 86
+    anchors: [host memory, bad_alloc, MemoryError, Cannot allocate memory, "can't allocate memory",
+              cudaHostAlloc, cudaMallocHost, cudaHostRegister, hipHostMalloc, memory allocation of,
+              "runtime: out of memory", ENOMEM, pinned memory, host alloc, Failed to malloc]
     pattern:
       - '(?:Not enough|insufficient|out of) (?:free |available |pinned )?host memory'
       - 'std::bad_alloc(?!: (?:out_of_memory|CUDA))'
@@ -85,8 +101,9 @@ signatures:
       - 'memory allocation of \d+ bytes failed|runtime: out of memory|\bENOMEM\b'
       - '(?:failed|unable) to allocate .{0,30}(?:pinned|host) memory'
       - 'Failed to (?:CUDA host alloc|malloc) \d'
-    unless: 'ibv_|NCCL WARN Call|UCX +\w+|register memory|reg_mr|static TLS|(?-i:Warning|WARNING)'
-    specificity: 86
+    unless:
+      - 'ibv_|NCCL WARN Call|UCX +\w+|register memory|reg_mr|static TLS|(?-i:Warning|WARNING)'
+      - '(?:peer|device|GPU) arena'
   - kind: gpu-oom
     anchors: [Free memory on device, memory capacity is unbalanced, still draining]
     pattern:
@@ -94,8 +111,9 @@ signatures:
       - 'GPUs still draining'
     remedy: Another process holds memory on this GPU. Clear the node or exclude it, or lower the memory fraction.
   - kind: gpu-oom
-    anchors: [out of memory, OutOfMemory, OUT_OF_MEMORY, OUT_OF_RESOURCES, ALLOC_FAILED, MemoryAllocation, out-of-memory,
-              Failed to CUDA, RESOURCE_EXHAUSTED, error]
+    anchors: [out of memory, OutOfMemory, OUT_OF_MEMORY, OUT_OF_RESOURCES, ALLOC_FAILED, MemoryAllocation,
+              out-of-memory, Failed to CUDA, RESOURCE_EXHAUSTED, error, Failed to allocate, MEMORY_ALLOCATION,
+              ALLOCATION_FAILED, cuMemCreate failed, "Exception: ", "] [E] "]
     pattern:
       - '(?:CUDA|HIP|GPU|device|ROCm|NCCL|cuda\w+|hip\w+)\b.{0,80}out.of.memory'
       - 'out of memory.{0,60}\b(?:GPU|CUDA|HIP|device)\b|OutOfMemory|ERROR_OUT_OF_(?:DEVICE_)?MEMORY'
@@ -104,6 +122,9 @@ signatures:
       - '(?:not enough|insufficient) (?:free |available )?(?:GPU memory|device memory|VRAM)'
       - '(?:cudaMalloc|hipMalloc|cuMemCreate|cuMemAlloc)\w*(?:\([^)]*\))? failed'
       - 'Requested amount of GPU memory.*could not be allocated'
+      - '(?:failed|unable|could not) (?:to )?allocate .{0,100}(?:(?:GPU|device|CUDA|HIP) memory|on (?:the )?(?:GPU|device)|in AlignedAllocator)'
+      - 'cuda(?:Malloc|MemPool)\w*.*(?:error|status)[:= ]+2\b|CUDA error:? 2 at|ran out of (?:GPU|device) memory|\b(?:CUDA|GPU|HIP) OOM\b.*(?:error|fail|abort)'
+      - 'DEVICE_ALLOCATION_FAILED|Out of workspace memory'
 
   # ---- The GPU itself ----
 
@@ -114,12 +135,14 @@ signatures:
     remedy: The image or the number of ranks does not fit this node's GPUs or driver.
   - kind: gpu-fault
     specificity: 85
-    anchors: [uncorrectable, "Xid ", fallen off the bus, GPU is lost, GPU_IS_LOST, GPU Hang, requires reset, double bit,
-              busy or unavailable, system not yet initialized, determine the device handle, GPU reset]
+    anchors: [uncorrectable, "Xid ", fallen off the bus, GPU is lost, GPU_IS_LOST, GPU Hang, requires reset,
+              double bit, busy or unavailable, system not yet initialized, determine the device handle,
+              GPU reset, hardware error, ECC error, uncontained, "amdgpu "]
     pattern:
       - 'uncorrectable (?:ECC|NVLink)|ECC_?uncorrectable|NVRM: Xid|\bXid (?:error )?\d|fallen off the bus'
       - 'GPU.is.lost|GPU Hang|GPU requires reset|double bit ECC|busy or unavailable'
       - 'Error \d+: system not yet init|determine the device handle|amdgpu.*GPU reset'
+      - 'uncorrectable hardware error|or a hardware error|uncontained (?:ECC )?error|amdgpu.*(?:ring \S+ timeout|page fault|RAS poison)'
     remedy: The hardware or its driver is at fault. Exclude the node and tell the cluster's admins.
   - kind: gpu-fault
     specificity: 85
@@ -133,11 +156,16 @@ signatures:
     remedy: A kernel misbehaved. Try the last image that worked or another backend; CUDA_LAUNCH_BLOCKING=1 names the kernel.
   - kind: gpu-fault
     specificity: 58
-    anchors: [error, Cuda failure, HIP failure, CUBLAS_STATUS, CUDNN_STATUS, GPUs are available, Failed to initialize NVML]
+    anchors: [error, Cuda failure, HIP failure, CUBLAS_STATUS, CUDNN_STATUS, GPUs are available,
+              Failed to initialize NVML, no NVIDIA driver, "Exception: ", "] [E] "]
     pattern:
       - '\b(?:CUDA|HIP)(?: runtime| driver)? error(?::| in| \d| at)|(?-i:CUDA_ERROR_[A-Z])'
       - '(?-i:(?:cuda|hip)Error[A-Z])|Triton Error \[(?:CUDA|HIP)\]|(?:Cuda|HIP) failure'
       - '(?:CUBLAS|CUDNN|HIPBLAS)_STATUS_(?:EXEC|INTERNAL|NOT_INIT|MAPPING)'
       - 'No (?:CUDA|HIP) GPUs are available|Failed to initialize NVML|CUDA unknown error'
       - 'Error Code \d+: Cuda (?:Runtime|Driver)'
-    unless: '(?-i:Warning|WARNING|\[W\])|unhandled (?:cuda|hip) error|NCCL WARN .*(?:NVLS|MNNVL|Multicast)'
+      - '\[HIP error\]|\bCuda error \S+:\d+|CUDA (?:driver )?initialization failed|Found no NVIDIA driver|Unexpected error from (?:cuda|hip)GetDeviceCount'
+      - 'NVMLError_(?:Unknown|GpuIsLost|DriverNotLoaded|LibRmVersionMismatch)|CUDA call\b.*failed with'
+    unless:
+      - '(?-i:Warning|WARNING|\[W\])|unhandled (?:cuda|hip) error|NCCL WARN .*(?:NVLS|MNNVL|Multicast)'
+      - 'transport/\S+ NCCL WARN'

@@ -3,7 +3,8 @@ signatures:
 
   - kind: model-load
     specificity: 80
-    anchors: [error, fatal, gated repo, Repository Not Found, Model path, "Can't load", Cannot find any model weights]
+    anchors: [error, fatal, gated repo, Repository Not Found, Model path, "Can't load",
+              Cannot find any model weights, size mismatch for, "Exception: ", "] [E] "]
     pattern:
       - 'SafetensorError|while deserializing header'
       - '(?:GatedRepo|RepositoryNotFound|RevisionNotFound|EntryNotFound|HFValidation|HfHubHTTP|OfflineModeIsEnabled)\w*(?:Error)?:'
@@ -23,6 +24,8 @@ signatures:
       - 'Consistency check failed|could finish the model loading|requires you to execute the'
       - 'contains custom code which must|Tokenizer class \w+ does not exist'
       - 'untagged enum (?:Model|PreTokenizer)Wrapper'
+      - 'size mismatch for \S+: copying|Attempted to load (?:nested )?weight|is not a valid JSON file|Could not detect config format'
+      - 'Couldn.t instantiate the backend tokenizer|Cannot find the config file for|Could not find checkpoint files'
     unless: '(?-i:WARN|Warning)'
 
   # ---- Settings ----
@@ -37,7 +40,8 @@ signatures:
     remedy: This version does not take that option or value. Compare with a sibling recipe that uses the same image.
   - kind: bad-config
     specificity: 80
-    anchors: [error, "Unknown parameter: ", ": unbound variable", Config file not found, Invalid config in]
+    anchors: [error, "Unknown parameter: ", ": unbound variable", Config file not found, Invalid config in,
+              "Exception: ", "] [E] "]
     pattern:
       - '\d validation errors? for \w*(?:Config|Args|Settings|Options)'
       - 'required environment variables? (?:are|is) not set|^Unknown parameter: |: unbound variable$'
@@ -49,4 +53,7 @@ signatures:
       - '(?:Args|Config)\.__init__\(\) (?:got an unexpected|missing)|Extra inputs are not permitted'
       - 'World size \(\d+\) is larger|number of required GPUs exceeds|Unknown quantization method'
       - 'Quantization method specified in the model config'
+      - 'should not exceed max_(?:num_tokens|seq_len|input_len)|Assertion failed: (?:Do not|Must|Please) (?:set|specify|use|enable)'
+      - '^ERROR: (?:\S+ requires a value|invalid \w+ concurrency)|^Error: .*(?:are required|not (?:set|specified))$'
+      - 'invalid (?:tool call|reasoning) parser|ConfigurationError: '
     unless: '(?-i:WARN|Warning)'

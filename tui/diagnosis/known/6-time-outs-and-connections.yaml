@@ -3,13 +3,20 @@ signatures:
 
   - kind: startup-timeout
     specificity: 43
-    anchors: [timed out, timeout, become ready, failed to start, did not start, not ready after, come up within]
+    anchors: [timed out, timeout, become ready, failed to start, did not start, not ready after,
+              come up within, not ready within, did not bind, not healthy, never became, during startup,
+              did not return 200, canary failed, not ready in, did not register, did not listen,
+              front-end process within]
     pattern:
-      - '(?:Timed out|Timeout\b(?![_=]))(?: \(?(?:after|of|reached) ?[\d.]* ?\w*\)?)?:? (?:while )?waiting for .{0,120}(?:to (?:become|be|get) (?:ready|healthy|available)|to (?:start|come up|register)|health|/v1/models|\bports?\b|\bserver\b(?! resp)|\bready\b|startup|https?://)'
+      - '(?:Timed out|Timeout\b(?![_=]))(?: \(?(?:after |of |reached ?)*[\d.]* ?\w*\)?)?:? (?:while )?waiting for .{0,200}(?:to (?:become|be|get) (?:ready|healthy|available)|to (?:start|come up|register|send initial|load|initiali[sz]e)|health|/v1/models|\bports?\b|\bserver\b(?! resp)|\bready\b|startup|https?://)'
       - '(?:did not|didn.t|failed to) (?:become ready|start(?: up)?|come up|be ready|respond) (?:within|in time|in \d|before|after)'
       - '(?:server|model|worker|engine|endpoint|service|weights)s? (?:\S+ ){0,2}not ready after'
       - 'Did not receive response from front-end process within'
       - '(?:startup|start-up|health check|readiness) (?:timed out|timeout (?:after|reached|exceeded))'
+      - 'not (?:ready|healthy|up|reachable) (?:with)?in \d|did not (?:bind|listen|register|return 200)\b.{0,30} within|never became (?:ready|healthy)'
+      - 'within (?:the )?timeout\S*(?: \w+)? during startup|(?:worker ports|ZMQ addresses).{0,30} within timeout|readiness canary failed after'
+      - '(?:warm-?up|registration for \S+|initiali[sz]ation) timed out|Timed out after \S+ probing|Timeout waiting for (?:the )?(?:\w+ )?(?:server|model|engine|workers?)\b(?! resp)'
+      - '(?:Launch|start)\w* (?:\w+ ){1,3}timeout$|(?:server|endpoint|model|engine) (?:is |was )?not (?:ready|healthy|available) (?:after|within)'
     unless: '(?-i:WARN)'
 
   # ---- Below this, a warning is only a warning ----
@@ -36,7 +43,8 @@ signatures:
 
   - kind: socket-timeout
     specificity: 60
-    anchors: [timeout, timed out, time-out, ETIMEDOUT, TimedOut, deadline exceeded, DEADLINE_EXCEEDED, DeadlineExceeded, deadline has elapsed, zmq.error.Again]
+    anchors: [timeout, timed out, time-out, ETIMEDOUT, TimedOut, deadline exceeded, DEADLINE_EXCEEDED,
+              DeadlineExceeded, deadline has elapsed, zmq.error.Again, "\" 504 "]
     pattern:
       - '(?-i:(?:Read|Write|Connect|Connection|Pool|Socket|Server|API|Request|Sock\w+)Timeout(?:Error|Exception)?\b(?!=))'
       - 'Timeout on reading data from socket'
@@ -44,6 +52,8 @@ signatures:
       - 'socket\.timeout|ETIMEDOUT|\bTimedOut\b|Gateway Time-?out|Connection timeout to host|i/o timeout'
       - 'deadline.?(?:exceeded|has elapsed)|zmq\.error\.Again'
       - '(?:error|failed|exception).*\b(?:request|socket|read|connection|connect) timeout\b(?![_=])'
+      - '"POST \S+ HTTP/[\d.]+" 504 |(?-i:exceptions\.Timeout\b)|Endpoint timeout|TCP user timeout'
+      - 'Timeout was reached'
     remedy: See whether the server was alive. If it was only slow, raise the client's time-out (for aiperf, AIPERF_HTTP_TCP_USER_TIMEOUT).
   - kind: crash
     specificity: 44
@@ -59,8 +69,11 @@ signatures:
 
   - kind: connection-lost
     specificity: 40
-    anchors: [error, by peer, by remote, Connection refused, Connection reset, Broken pipe, disconnected, No route to host, Network is unreachable,
-              Bad Gateway, prematurely closed, no live upstreams, Stream ended before, no responders, lost connection, connection lost, lost communication, Failed to connect]
+    anchors: [error, by peer, by remote, Connection refused, Connection reset, Broken pipe, disconnected,
+              No route to host, Network is unreachable, Bad Gateway, prematurely closed, no live upstreams,
+              Stream ended before, no responders, lost connection, connection lost, lost communication,
+              Failed to connect, transfer closed with, Name or service not known, name resolution,
+              "Exception: ", "] [E] "]
     pattern:
       - 'Connection (?:closed|reset) by (?:remote )?peer|Connection refused|ConnectionRefused'
       - 'ConnectionReset|ConnectionAborted|Connection aborted|Broken ?pipe|Server ?disconnected'
@@ -74,4 +87,8 @@ signatures:
       - '(?:Error|Exception)\b.{0,80}(?:(?:Failed|Unable|Could not|Cannot) (?:to )?connect to|no servers available)'
       - 'error sending request|connection closed before|unexpected end of file|StatusCode\.UNAVAILABLE'
       - 'lease (?:expired|not found|revoked)|(?:refresh|renew) lease'
+      - 'transfer closed with|(?:Error|gaierror)\b.*(?:Name or service not known|failure in name resolution)'
+      - 'ServiceUnavailableError|NoServersError|Unable to maintain lease|Cannot write to closing transport|Socket closed$'
+      - 'no (?:instances|endpoints) found for endpoint|No available (?:\w+ )?workers|Response ended prematurely'
+      - '(?:Error|Exception)\b.{0,80}\b(?:connection|socket|channel|stream) (?:is |was |has been )?(?:closed|broken|dropped)\b'
     unless: '^curl: \((?:7|52|56)\)|^\w+: (?:write error|error writing)|(?:ssh|nc): connect'

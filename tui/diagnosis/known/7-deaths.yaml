@@ -3,11 +3,14 @@ signatures:
 
   - kind: crash
     specificity: 60
-    anchors: [Segmentation fault, Segfault encountered, SIGSEGV, Bus error, Illegal instruction, Floating point exception, panicked at, stack smashing, double free, corrupted size, invalid pointer]
+    anchors: [Segmentation fault, Segfault encountered, SIGSEGV, Bus error, Illegal instruction,
+              Floating point exception, panicked at, stack smashing, double free, corrupted size,
+              invalid pointer, Signal (, "Signal: Abort", symbol lookup error]
     pattern:
       - 'Segmentation fault|Segfault encountered|(?:\*\*\* |signal:? |by )SIGSEGV|Bus error'
       - 'Illegal instruction|Floating point exception|panicked at|stack smashing|double free or'
       - 'corrupted size vs|free\(\): invalid pointer'
+      - '^Signal \((?:4|6|7|8|11)\) received|\] Signal: Aborted'
     unless: 'srun: error|Traceback'
     remedy: Native code crashed. Try the last image that worked; a bus error often means that /dev/shm is full.
   - kind: crash
@@ -24,7 +27,8 @@ signatures:
       - 'tasks? [\d,-]+: (?:Terminated|Interrupt)'
   - kind: crash  # these only pass on the news of another error
     specificity: 20
-    anchors: [error, died, sigquit, Critical process, crashed with, "core dumped", terminate called, MPI_ABORT, exited on signal, non-zero exit code]
+    anchors: [error, died, sigquit, Critical process, crashed with, core dumped, terminate called, MPI_ABORT,
+              exited on signal, non-zero exit code, terminated with]
     pattern:
       - 'Engine core initialization failed|EngineDeadError|EngineGenerateError|(?:Async|MQ)EngineDeadError'
       - 'Engine process failed to start|WorkerProc initialization failed|died unexpectedly'
@@ -35,6 +39,7 @@ signatures:
       - 'ChildFailedError|ProcessExitedException|RayActorError|ActorDiedError'
       - 'Executor worker returned error|Server process terminated unexpectedly'
       - 'Initialization failed\. Please see|RuntimeError: cancelled|Fatal Python error'
+      - 'SIGQUIT received|(?:Scheduler|Controller) \d+ terminated with|died before|worker \S+ \(pid=\d+\) exited with code'
     remedy: This only reports that a process died. Its own log, or the lines before this one, should say why.
   - kind: crash
     specificity: 18
@@ -53,19 +58,29 @@ signatures:
       - 'error: execve\(\)'
       - '^Error: (?:Failed to (?:install srtctl|extract JOB_ID)|salloc failed|sbatch failed|Job \d+ failed before)'
     remedy: A step failed without a known error. Read the end of its log.
-  - kind: crash
+  - kind: crash  # a script's complaint, which counts if the log ends with it
     specificity: 5
-    anchors: [command not found, Permission denied, error]
-    pattern: ': command not found$|^\S+: .*Permission denied$|^Error: \S'
+    anchors: [error]
+    pattern: '^(?:\[[\w -]+\] ?)?(?-i:ERROR|Error): \S|^\[ERROR\] \S'
+    unless: 'pip.s dependency|ld\.so|No such (?:container|image|object)|(?:Assertion|Check) failed|\bCaused by'
+    remedy: The job ended just after this line. Read the lines before it.
+  - kind: crash  # scripts often carry on after these
+    specificity: 4
+    anchors: [command not found, Permission denied]
+    pattern: ': command not found$|^\S+: .*Permission denied$'
     remedy: The job ended just after this line. Read the lines before it.
 
   # ---- Any other exception. This one must stay last: `tracebacks` applies to it. ----
 
   - kind: crash
     specificity: 45
-    anchors: [error, exception, Assertion, "what():", Check failed, FATAL, "Failed: ", "Failure: ", "Unavailable: ", "Exhausted: ",
-              "NotFound: ", "Unsupported: ", TimeoutExpired, "OutOfResources", StopIteration, ": No module named"]
+    anchors: [error, exception, Assertion, "what():", Check failed, FATAL, "Failed: ", "Failure: ",
+              "Unavailable: ", "Exhausted: ", "NotFound: ", "Unsupported: ", TimeoutExpired, OutOfResources,
+              StopIteration, ": No module named", queue.Empty, "] [E] "]
     pattern:
-      - '(?:^\s*|^\d+: |[\])|]:? +|\.py:\d+: )(?-i:(?:[a-z_]\w*\.)*(?:[A-Z]\w*(?:Error|Exception|[a-zL]Failed|[a-zL]Failure|Unavailable|Exhausted|NotFound|Expired)|Exception|[a-z]\w*\.(?:[Ee]rror|Unsupported)|OutOfResources|StopIteration))(?:\(\w+\))?(?:: |:?$)'
+      - '(?:^\s*|[\])|]:? +|(?:it/s|s/it)\]|\.py:\d+: |Z ERROR \S+: )(?-i:(?:[a-z_]\w*\.)*(?:_?[A-Z]\w*(?:Error|Exception|[a-zL]Failed|[a-zL]Failure|Unavailable|Exhausted|NotFound|Expired)|Exception|[a-z]\w*\.(?:[a-z]*[Ee]rror|Unsupported)|(?:errors?|exc|exceptions?)\.[A-Z]\w+|_?queue\.Empty|OutOfResources|StopIteration))(?:\(\w+\))?(?:: |:?$)'
       - '^\S*python[\d.]*: No module named|what\(\): |\[ERROR\] Assertion failed|Assertion `.*failed'
       - '\] Check failed: |^Error: (?=.*\bCaused by)|(?-i:\bFATAL\b)[\]:]'
+      - '^Assertion failed: \S+:\d+|Failed: Assertion error'
+      - 'symbol lookup error: |error while loading shared libraries'
+      - '\] \[E\] (?:Failed to initialize executor|Error in event loop|Encountered an error in)'
