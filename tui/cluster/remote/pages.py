@@ -183,7 +183,7 @@ def _apart(work: Callable[[], Message]) -> Message:
     child = os.fork()
     if not child:
         try:
-            signal.alarm(PATTERN_SECONDS)
+            signal.setitimer(signal.ITIMER_PROF, PATTERN_SECONDS)  # of CPU, so slow storage does not count
             os.dup2(writing, 1)
             os.closerange(3, 1024)  # the link, and other commands' pipes
             os.nice(5)

@@ -10,6 +10,7 @@ from tui.cluster.remote.sieve_rules import decode
 LINE_BYTES = 16000
 _REDRAWS_TRIED = 50
 _LEAD = 60
+_OPEN_TITLE = re.compile(rb"\x1b\][^\x07\x1b\n]*(?=\n|\Z)")
 
 
 class Sifter:
@@ -30,8 +31,9 @@ class Sifter:
         """The index and the text of each line that passes. Without a pattern, the text is left empty."""
         if not self._tests:
             return [(index, "") for index in range(data.count(b"\n") + (not data.endswith(b"\n")))]
-        # The dots keep blank lines at the end, and a last line with nothing to show.
-        text = decode(data + b"\n.")[:-2]
+        # The bell ends a title that would swallow later lines, and the dot keeps blank ones at the end.
+        closed = _OPEN_TITLE.sub(b"\x1b]\x07", data) if b"\x1b]" in data else data
+        text = decode(closed + b"\n.")[:-2]
         if any(word not in (text.lower() if fold else text) for word, fold in self._words):
             return []
         lines = text.split("\n")[: -1 if data.endswith(b"\n") else None]

@@ -70,7 +70,10 @@ def labels(names: Sequence[str]) -> dict[str, str]:
     choices = {}
     for name in names:
         source, base = source_of(name), name.rpartition("/")[2]
-        short = source.worker or (base if source.role == "other" else source.role)
-        choices[name] = short, f"{short} {source.node}" if source.node else base, name
+        stem = re.sub(r"([_-]\d+)?\.\w+$", "", base)
+        if source.worker:
+            choices[name] = source.worker, f"{source.worker} {source.node}" if source.node else stem, base
+        else:
+            choices[name] = stem, base.rpartition(".")[0], base
     uses = Counter(label for each in choices.values() for label in set(each))
     return {name: next((label for label in each if uses[label] == 1), name) for name, each in choices.items()}

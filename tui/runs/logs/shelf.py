@@ -114,6 +114,9 @@ class Shelf:
         }
 
     def times(self, places: Sequence[Place]) -> dict[Place, float]:
+        """What these lines are merged by."""
+        if not self.stamp:
+            return dict.fromkeys(places, 0)
         offsets: dict[str, list[int]] = {}
         for file, offset in places:
             offsets.setdefault(file, []).append(offset)

@@ -1,5 +1,6 @@
 """Logs as a stream of lines to print or save. Unlike the viewer, it never skips ahead."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from tui.cluster.link import Link
@@ -10,6 +11,7 @@ from tui.runs.logs.shelf import Shelf
 from tui.text import shown
 
 MOST_SAVED_LINES = 100_000
+_MOST_SAVED_CHARACTERS = 20_000_000
 _PAGE = 2000
 
 
@@ -17,18 +19,24 @@ class Stream:
     """Calls block. One that raises a `LinkError` can be repeated, with no line lost or given twice."""
 
     def __init__(
-        self, link: Link, paths: Mapping[str, str], patterns: Sequence[Pattern], last: int | None
+        self,
+        link: Link,
+        paths: Mapping[str, str],
+        patterns: Sequence[Pattern],
+        last: int | None,
+        room: float = math.inf,
     ) -> None:
-        """It begins `last` lines before the end, or with None at the start."""
+        """It begins at the start, or with the `last` lines: fewer, if they exceed `room` characters."""
         self._shelf = shelf = Shelf(link)
         shelf.stock(paths)
         shelf.look()
         starts = {name: 0 if last is None else log.size for name, log in shelf.logs.items()}
         older, left = Scan(shelf, starts, patterns, backward=True), last or 0
-        while left and not older.done:
+        while left and room > 0 and not older.done:
             lines = older.step(min(left, _PAGE))
             starts.update(line.place for line in lines)
             left -= len(lines)
+            room -= sum(len(line.raw) for line in lines)
         self.is_whole = last is None or older.done
         self._scan = Scan(shelf, starts, patterns, backward=False)
         self._unfinished: dict[str, Line] = {}
@@ -65,7 +73,7 @@ class Stream:
 
 def last_lines(link: Link, paths: Mapping[str, str], patterns: Sequence[Pattern]) -> tuple[str, int, bool]:
     """As many as are worth saving: their text, their number, and whether that is all of them."""
-    stream = Stream(link, paths, patterns, MOST_SAVED_LINES)
+    stream = Stream(link, paths, patterns, MOST_SAVED_LINES, _MOST_SAVED_CHARACTERS)
     parts = [(as_text(lines, list(paths)), len(lines)) for lines in stream.batches(final=True)]
     return "".join(text for text, _ in parts), sum(number for _, number in parts), stream.is_whole
 

@@ -69,6 +69,7 @@ class Viewer:
         self._window: Window | None = None
         self._cursor: Place | None = None
         self._target: Place | None = None
+        self._opened_at: Place | None = None  # stands for the cursor while a filter leaves no line
         self._jumps = 0
         self._orders: deque[_Job] = deque()
         self._job: _Job | None = None
@@ -209,7 +210,8 @@ class Viewer:
         for name in fresh:
             window.start_over(name)
         if self._cursor and self._cursor.file in rewritten:
-            self._cursor = None
+            self._jump(None)
+            self._opened_at = None
         if rewritten:
             self._steps = None
         if fresh and (self.following or was_merged != shelf.stamp):
@@ -233,7 +235,7 @@ class Viewer:
             return True
         index = window and window.index(self._cursor)
         if window is None or (index is None and self._cursor):
-            self._open_at(self._cursor)  # the window moved on just as the cursor paused
+            self._open_at(self._cursor or self._opened_at)  # the window moved on just as the cursor paused
             return True
         if index is None and window.lines:
             self._jump(window.lines[min(window.above, len(window.lines) - 1)].place)
@@ -274,7 +276,7 @@ class Viewer:
         while _widen(window, window.above, self.screenful):
             if self._filter and time.monotonic() > deadline:
                 break
-        self._window = window
+        self._window, self._opened_at = window, place
         self._jump(place if window.index(place) is not None else None)
         self._count()
 
@@ -312,6 +314,7 @@ class Viewer:
         yield from ()
 
     def _go_to_next(self, numbers: Mapping[Place, int], backward: bool) -> Iterator[str]:
+        self._look()
         here = None if self.following else self._cursor
         places = [place for place in numbers if place.file in self._shelf.logs]
         times = self._shelf.times([*places, *filter(None, [here])])
@@ -329,7 +332,7 @@ class Viewer:
         if self.following:
             self._open_end()
         else:
-            self._open_at(self._cursor)
+            self._open_at(self._cursor or self._opened_at)
         yield from ()
 
     def _find(self, pattern: Pattern, backward: bool, anywhere: bool) -> Iterator[str]:

@@ -52,7 +52,7 @@ class Window:
         """For a file that is new, or whose old content is gone."""
         self.lines = tuple(line for line in self.lines if line.place.file != name)
         self._places = {line.place for line in self.lines}
-        self.origins[name] = 0
+        self.origins[name] = self.above = 0
         self.older.restart(name)
         self.newer.restart(name)
 

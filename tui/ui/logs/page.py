@@ -38,7 +38,7 @@ _NEED_A_LOG = {"top", "bottom", *(action.id for action in GROUPS["Logs"])} - {"p
 
 class LogsPage(Page):
     GROUPS = ("Logs", "Moving", "Everywhere")
-    DEFAULT_CSS = """
+    CSS = """
     LogsPage #log { width: 1fr; height: 1fr; }
     LogsPage #log-sources { width: 40; height: 1fr; }
     """
@@ -68,7 +68,7 @@ class LogsPage(Page):
     def on_resize(self) -> None:
         self._sidebar.display = self.size.width >= _SIDEBAR_FROM and len(self._sources) > 1
         if self._viewer:
-            self._viewer.screenful = self.app.size.height
+            self._viewer.screenful = 2 * self.app.size.height  # so that the first page up is at hand
 
     def on_screen_suspend(self) -> None:
         if self._viewer:
@@ -224,6 +224,8 @@ class LogsPage(Page):
     def footer_label(self, action: Action) -> str:
         if self.pane.selected_from:
             return {"copy": "copy", "save": "save", "back": "unselect", "help": "help"}.get(action.id, "")
+        if action.id == "follow" and self._run and not self._run.live:
+            return ""
         if action.id == "follow" and self.pane.following:
             return "pause"
         return "next" if action.id == "next-match" and self._search else action.label
@@ -331,7 +333,13 @@ class LogsPage(Page):
         self._step_log(-1)
 
     def _step_log(self, by: int) -> None:
-        self._switch(self._sources[(current(self._sources, self._scope) + by) % len(self._sources)].scope)
+        """Empty logs are passed over."""
+        here = current(self._sources, self._scope)
+        others = [*self._sources[here + 1 :], *self._sources[:here]][::by]
+        if written := next((source for source in others if source.size), None):
+            self._switch(written.scope)
+        else:
+            self.say("No other log has anything in it.")
 
     def _switch(self, scope: Scope) -> None:
         """A paused cursor stays on its line, if that is among what is shown next."""

@@ -182,10 +182,10 @@ class LogPane(Drawn, can_focus=True):
 
     # Moving
 
-    def move_to(self, index: int) -> None:
+    def move_to(self, index: int, *, reveal: bool = True) -> None:
         if self.view.lines:
             self._cursor, self.following = max(0, min(index, len(self.view.lines) - 1)), False
-            self._settle()
+            self._settle(reveal=reveal)
             self._on_move()
 
     def _step(self, by: int) -> None:
@@ -197,11 +197,16 @@ class LogPane(Drawn, can_focus=True):
         self.move_to(self._cursor + by * (not hidden))
 
     def _scroll(self, by: int) -> None:
-        """The cursor keeps its place on the screen."""
-        if self.view.lines and not (self.following and by > 0):
-            before, self._top = self._top, self._walk(self._top, by)
-            moved = self._top[0] - before[0] if self._top != before else by
-            self.move_to(min(self._cursor + moved, self._bottom[0]))
+        """The cursor keeps its place on the screen, until there is no further to scroll."""
+        if not self.view.lines or (self.following and by > 0):
+            return
+        before, self._top, self.following = self._top, self._walk(self._top, by), False
+        self._settle(reveal=False)
+        if self._top == before:
+            self.move_to(self._cursor + by)
+        else:
+            highest, lowest = self._walk(self._top, _MARGIN)[0], self._walk(self._bottom, -_MARGIN)[0]
+            self.move_to(max(highest, min(self._cursor + self._top[0] - before[0], lowest)), reveal=False)
 
     def do_down(self) -> None:
         self._step(1)
