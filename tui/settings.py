@@ -100,7 +100,10 @@ def _read(file: Path) -> Settings:
                 raise FileError(str(file), line, fault[1])
             launch = replace(launch, script=launch.script and beside(launch.script))
         clusters[name] = replace(
-            cluster, launch=launch, ssh_config=cluster.ssh_config and beside(cluster.ssh_config)
+            cluster,
+            host=(cluster.host or "").strip() or None,
+            launch=launch,
+            ssh_config=cluster.ssh_config and beside(cluster.ssh_config),
         )
     srt_slurm = settings.srt_slurm
     return replace(

@@ -152,6 +152,16 @@ def test_each_question_is_asked_once(visit, methods, questions, answers):
     assert len(site.transports) == 1
 
 
+def test_an_included_alias_behind_a_jump_host_asks_each_question_once(visit, rig, tmp_path):
+    (tmp_path / "included").write_text("Host site\n  ProxyJump rig\n")
+    person, logins = Person(CODE[1], PASSWORD[1]), rig.logins()
+    includes = (f"Include {tmp_path}/included", f"Include {rig.ssh_config}")
+    site, link = visit(["keyboard-interactive"], [CODE, PASSWORD], person, *includes)
+    rig.configure_sshd(f"PermitOpen 127.0.0.1:{site.port}")
+    assert link.run(["true"]).ok and link.run(["true"]).ok
+    assert (len(person.questions), len(site.transports), rig.logins() - logins) == (2, 1, 1)
+
+
 def test_a_reconnect_asks_only_for_a_new_code(visit):
     person = Person(PASSWORD[1], CODE[1], CODE[1])
     site, link = visit(["keyboard-interactive"], [PASSWORD, CODE], person)

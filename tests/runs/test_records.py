@@ -6,8 +6,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
+from tests.support import ROOT
 from tui.diagnosis.model import Cause, Point, Snapshot
 from tui.errors import SweeptopError
 from tui.runs.board import Board, Run
@@ -42,6 +43,16 @@ def test_a_record_of_version_1_opens(store):
     assert [(point["conc"], point["state"]) for point in shown["points"]] == [(4, "passed"), (8, "failed")]
     assert (shown["cause"]["kind"], shown["cause"]["line"], shown["nodes"]) == ("gpu-oom", 2, ("n1", "n2"))
     assert run.recipe["benchmark"]["concurrencies"] == "4x8" and run.changes[0].after == "0.95"
+
+
+def test_the_manual_names_every_stored_and_printed_field(store):
+    (run,) = _board().runs
+    rows = dict(re.findall(r"^\| (\w+) \| (.*) \|$", (ROOT / "docs/launching.md").read_text(), re.MULTILINE))
+    shown = run_json(run)
+    objects = {"run": shown, "point": shown["points"][0], "cause": shown["cause"]}
+    objects |= {"record": asdict(run.record), "task": asdict(run.task), "status": asdict(run.status)}
+    for name, fields in objects.items():
+        assert [field for field in fields if f"`{field}`" not in rows[name]] == [], name
 
 
 def test_an_outcome_is_not_replaced_by_an_unknown_one(store):

@@ -1,7 +1,12 @@
-import pytest
+import re
 
+import msgspec
+import pytest
+import yaml
+
+from tests.support import ROOT
 from tui.errors import FileError, SweeptopError
-from tui.settings import load_settings
+from tui.settings import Checks, Cluster, Launch, Settings, SrtSlurm, load_settings
 
 CLEAN = """\
 repo: checkout
@@ -71,6 +76,36 @@ def test_a_fault_names_its_line(tmp_path, old, new, line, words):
     with pytest.raises(FileError, match=words) as fault:
         _load(tmp_path, CLEAN.replace(old, new))
     assert fault.value.line == line
+
+
+@pytest.mark.parametrize("host", ["", "null", '""'])
+def test_an_empty_host_is_this_machine(tmp_path, host):
+    assert _load(tmp_path, CLEAN.replace("login", host)).clusters["gb300"].host is None
+
+
+def test_every_setting_is_documented_with_its_default():
+    rows = re.findall(r"^\| `([\w.-]+)` \| (.*?) \|", (ROOT / "docs/settings.md").read_text(), re.MULTILINE)
+    fields = {
+        prefix + field.encode_name: field.default
+        for prefix, section in (
+            ("", Settings),
+            ("srt-slurm.", SrtSlurm),
+            ("checks.", Checks),
+            ("", Cluster),
+            ("launch.", Launch),
+        )
+        for field in msgspec.structs.fields(section)
+    }
+    assert sorted(name for name, _ in rows) == sorted(fields.keys() - {"srt-slurm", "checks"})
+    for name, written in rows:
+        if fields[name] and isinstance(fields[name], str | int | tuple):
+            assert msgspec.convert(yaml.safe_load(written.strip("`")), type(fields[name])) == fields[name]
+
+
+def test_the_example_in_the_manual_loads(tmp_path):
+    (example,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/settings.md").read_text(), re.DOTALL)
+    methods = [cluster.launch.method for cluster in _load(tmp_path, example).clusters.values()]
+    assert methods == ["script", "srtctl", "runner"]
 
 
 def test_srtctl_needs_slurm(tmp_path):

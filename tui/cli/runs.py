@@ -132,6 +132,7 @@ def cancel(options: Options, names: tuple[str, ...], yes: bool) -> None:
                 line = f"{target.run}  {target.title} on {target.cluster}: {target.words}. {target.warning}"
                 say(line.rstrip(), err=True)
             confirm(f"Cancel {count(len(targets), 'run')}?", yes=yes)
+            say("Cancelling, and waiting for the cluster to confirm it.", err=True)
             tracker.cancel(targets)
         now = tracker.board().by_id
         print_runs(options, [now[run.id] for run in runs if run.id in now])

@@ -129,5 +129,5 @@ def _need_only_cleaning_up(runs: Sequence[Run], monitors: dict[str, Monitor]) ->
         if run.stale or states != {"COMPLETING"}:
             why = monitors[run.cluster].view.stale or f"It is still {', '.join(states).lower() or 'running'}."
             raise ActionFailed(
-                f"The cancel of run {run.id} is not confirmed. {why} Look again, and repeat it."
+                f"The cancel of run {run.id} is not confirmed. {why.rstrip('.')}. Look again, and repeat it."
             )

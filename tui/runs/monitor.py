@@ -131,10 +131,12 @@ class Monitor:
         """Returns when these runs, or all, are up to date, or the link is lost."""
 
         def is_done() -> bool:
-            wanted = (each for run_id, each in self._followers.items() if ids is None or run_id in ids)
-            return self.link.status.state != "up" or all(follower.is_current for follower in wanted)
+            while awaited and awaited[-1].is_current:
+                awaited.pop()
+            return self.link.status.state != "up" or not awaited
 
         with self._changed:
+            awaited = [each for run_id, each in self._followers.items() if ids is None or run_id in ids]
             while not self._changed.wait_for(is_done, 1):  # closing the link notifies nobody
                 pass
             self._review_nodes()
