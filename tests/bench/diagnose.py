@@ -57,8 +57,11 @@ FLOOD = (
 )
 
 
-def engine_lines(engine, count, seed=0, flood=0.0):
-    """One minute of a healthy log; a share `flood` of the lines are one repeated error instead."""
+def engine_lines(engine, count, seed=0, flood=0.0, minute="10:00"):
+    """One minute of a healthy log of one of ENGINES, each line with its newline.
+
+    A share `flood` of the lines are one repeated error instead.
+    """
     rng = random.Random(seed)
     weights, templates = zip(*_TEMPLATES[engine], strict=True)
     for index, template in enumerate(rng.choices(templates, weights, k=count)):
@@ -70,12 +73,12 @@ def engine_lines(engine, count, seed=0, flood=0.0):
             port=rng.randrange(30000, 60000),
             id=f"{rng.getrandbits(128):032x}",
         )
-        yield line.replace("TIME", f"{_MINUTE}:{index * 60 // count:02}") + "\n"
+        yield line.replace("TIME", f"{minute}:{index * 60 // count:02}") + "\n"
 
 
 def write_log(path, size, engine="sglang", flood=0.0):
     """About `size` bytes, ending in an OOM."""
-    minute = "".join(engine_lines(engine, 20_000, flood=flood)).encode()
+    minute = "".join(engine_lines(engine, 20_000, flood=flood, minute=_MINUTE)).encode()
     with open(path, "wb") as file:
         for index in range(max(1, round(size / len(minute)))):
             file.write(minute.replace(_MINUTE.encode(), b"%02d:%02d" % (index // 60 % 24, index % 60)))
@@ -99,46 +102,13 @@ def diagnose_against_grep(size=1_000_000_000):
         grep, _ = _cpu(["grep", "-cF", "-e", literals, *logs], env={**os.environ, "LC_ALL": "C"})
         ours, output = _cpu([sys.executable, "-m", "tui", "diagnose", directory, "--json"])
     assert json.loads(output)[0]["cause"]["kind"] == "gpu-oom"
-    return {"diagnose_seconds": ours, "grep_seconds": grep, "ratio": ours / grep}
-
-
-def attach(size=10_000_000_000, files=64):
-    """What a watch sends for a backlog, cursors included, and the peak memory of reading and diagnosing it.
-
-    In every fourth log, one line in twenty is part of a flood of errors.
-    """
-    with tempfile.TemporaryDirectory() as directory:
-        for index in range(files):
-            log = Path(directory, f"node{index:02}_decode_w{index}.out")
-            write_log(log, size // files, ENGINES[index % len(ENGINES)], flood=0.05 * (index % 4 == 0))
-        _, output = _cpu([sys.executable, "-m", __spec__.name, directory], check=True)
-    return json.loads(output)
-
-
-def _attach_to(directory):
-    from tui.diagnosis.diagnoser import Diagnoser
-
-    signatures = load_signatures()
-    sieve, diagnoser, sent = Sieve(sieve_spec(signatures)), Diagnoser(signatures), 0
-    for log in Path(directory).iterdir():
-        cursor, more = None, True
-        while more:
-            items, cursor, more = sieve.read(str(log), log.name, cursor)
-            sent += len(json.dumps([items, cursor]))
-            diagnoser.feed(log.name, items)
-    began = time.process_time()
-    assert diagnoser.snapshot().cause.kind == "gpu-oom"
-    return {
-        "transferred_mb": sent / 1e6,
-        "resident_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3,
-        "snapshot_seconds": time.process_time() - began,
-    }
+    return ours, grep
 
 
 def following(files=64, lines_per_second=20_000, polls_per_second=7, seconds=10):
-    """The share of one core that the sieve takes to keep up with growing logs, without its grep."""
+    """The share of the time that the sieve and its grep take to keep up with growing logs."""
     sieve = Sieve(sieve_spec(load_signatures()))
-    per_poll = lines_per_second // files // polls_per_second
+    per_poll = -(-lines_per_second // (files * polls_per_second))
     lines = [list(engine_lines(engine, per_poll * polls_per_second * seconds)) for engine in ENGINES]
     cursors, spent = {}, 0.0
     with tempfile.TemporaryDirectory() as directory:
@@ -146,14 +116,33 @@ def following(files=64, lines_per_second=20_000, polls_per_second=7, seconds=10)
             for index in range(files):
                 path = f"{directory}/{index}.out"
                 with open(path, "a") as file:
-                    file.write(
-                        "".join(lines[index % len(lines)][start : start + per_poll]).replace(_MINUTE, "10:00")
-                    )
-                began = time.process_time()
+                    file.writelines(lines[index % len(lines)][start : start + per_poll])
+                began = time.perf_counter()  # which includes the wait for grep
                 _, cursors[index], _ = sieve.read(path, f"{index}.out", cursors.get(index))
-                spent += time.process_time() - began
-    return {"share_of_a_core": spent / seconds}
+                spent += time.perf_counter() - began
+    return spent / seconds
+
+
+def measure():
+    """Rows of (work, measured, target, whether it holds)."""
+    ours, grep = diagnose_against_grep()
+    busy = following()
+    return [
+        (
+            "`diagnose` on 1 GB of engine logs",
+            f"{ours / grep:.2f}x ({ours:.1f} s against {grep:.1f} s of CPU)",
+            "2x `grep -cF` at most",
+            ours <= 2 * grep,
+        ),
+        (
+            "Sifting 64 logs that grow by 20,000 lines/s",
+            f"busy {busy:.0%} of the time",
+            "keeps up: under 100%",
+            busy < 1,
+        ),
+    ]
 
 
 if __name__ == "__main__":
-    print(json.dumps(_attach_to(sys.argv[1])))
+    for row in measure():
+        print(*row, sep=" | ")

@@ -17,7 +17,8 @@ signatures:
   - kind: none
     pattern: '^\W?(?-i:I)\d{3,8} \d\d:'
   - kind: none
-    anchors: [retry, retries, attempt, try again, trying, reconnect, waiting, not ready, not yet, "still ", polling, requesting, downloading]
+    anchors: [retry, retries, attempt, try again, trying, reconnect, waiting, not ready, not yet, "still ",
+              polling, requesting, downloading, and retry]
     pattern:
       - '\bretrying\b|will (?:retry|try again|reconnect)|\bretry(?: in| after|:? #?\d| attempt)'
       - 'trying (?:again|port|next|another)|\breconnecting\b'
@@ -25,13 +26,16 @@ signatures:
       - 'not yet (?:ready|available)|still (?:waiting|starting|loading)'
       - '(?:^|[\].] )(?-i:Waiting|Polling) (?!.*(?:timed out|failed\b))|thrown while requesting'
       - 'Error while downloading from|trying to resume'
+      - '\band retry\b'
     unless:
       - 'giving up|gave up|exhausted|max(?:imum)? retries (?:exceeded|reached)(?! with url)'
       - '(?:after|all) \d+ (?:\w+ )?(?:attempts|retries|tries)|no (?:more )?retr|not retry'
       - '^(?:.*(?:[\])|]:? +|(?:it/s|s/it)\]|Z ERROR \S+: ))?[\w.]+(?:Error|Exception): '
   - kind: none
-    anchors: [fall, ignor, skip, continu, disabl, non-fatal, harmless, "will be", instead, "this is", "which is", "will not be",
-              optimal, recovered, rescheduled, default, warning, best-effort, best effort, No such container, proceeding]
+    anchors: [fall, ignor, skip, continu, disabl, non-fatal, harmless, will be, instead, this is, which is,
+              will not be, optimal, recovered, rescheduled, default, warning, best-effort, best effort,
+              No such container, proceeding, JIT, kernel, not available, Rollback to, "Setup ", allreduce,
+              using the]
     pattern:
       - '\bfall(?:ing|s|ed)? ?back\b|\bignor(?:e|ed|ing)\b(?![_-])|\bskipping\b'
       - '\b(?:continuing|proceeding)\b|\bdisabling\b|non-fatal|harmless'
@@ -39,6 +43,8 @@ signatures:
       - '(?:this|which) is (?:expected|normal)|sub-?optimal|\brecovered\b|\brescheduled\b'
       - '\busing (?:the )?default\b|(?:silence|suppress) this warning|best.effort|No such container'
       - '\b(?:is|are|been) disabled\b'
+      - 'Failed to (?:load|compile|build|initialize) (?:\S+ ){0,6}(?:kernels?|QuickAllReduce)[:,]|kernels not available|Rollback to'
+      - 'Setup (?:\S+ ){1,3}allreduce failed with|, using the \w+ |\) disabled: '
     unless: '^(?:.*(?:[\])|]:? +|(?:it/s|s/it)\]|Z ERROR \S+: ))?[\w.]+(?:Error|Exception): |UCX +ERROR|pyxis: '
   - kind: none  # requests that an engine takes back and runs again
     anchors: [out of memory happened, Retract requests, is preempted by, retracted_reqs]

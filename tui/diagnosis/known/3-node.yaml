@@ -125,6 +125,7 @@ signatures:
       - '(?:failed|unable|could not) (?:to )?allocate .{0,100}(?:(?:GPU|device|CUDA|HIP) memory|on (?:the )?(?:GPU|device)|in AlignedAllocator)'
       - 'cuda(?:Malloc|MemPool)\w*.*(?:error|status)[:= ]+2\b|CUDA error:? 2 at|ran out of (?:GPU|device) memory|\b(?:CUDA|GPU|HIP) OOM\b.*(?:error|fail|abort)'
       - 'DEVICE_ALLOCATION_FAILED|Out of workspace memory'
+    unless: '^(?:(?!Error|ERROR).){0,120}(?-i:\bWARNING\b|Z +WARN |\[W\])'
 
   # ---- The GPU itself ----
 
@@ -169,3 +170,4 @@ signatures:
     unless:
       - '(?-i:Warning|WARNING|\[W\])|unhandled (?:cuda|hip) error|NCCL WARN .*(?:NVLS|MNNVL|Multicast)'
       - 'transport/\S+ NCCL WARN'
+      - '(?-i:Z +WARN )'
