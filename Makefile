@@ -18,6 +18,11 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/python -m tests.bench $(ROWS)
 
+# Rewrites what is made from the code: the page of keys, the snapshots and the README's pictures.
+docs: .venv/installed-dev
+	REWRITE=1 $(BIN)/pytest tests/ui/test_keys.py tests/ui/test_snapshots.py
+	$(BIN)/python -m tests.ui.screenshots
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 

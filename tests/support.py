@@ -28,6 +28,13 @@ def wait_until(condition, what="the condition", seconds=60):
     return value
 
 
+def is_on_file(path, text):
+    """For files that are made from the code. `make docs` rewrites them."""
+    if os.environ.get("REWRITE"):
+        path.write_text(text, encoding="utf-8")
+    assert text == path.read_text(encoding="utf-8"), f"{path} is out of date; if that is meant: make docs"
+
+
 def git(directory, *args):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     command = ["git", "-C", str(directory), *identity, *map(str, args)]

@@ -4,6 +4,8 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
+from textual.notifications import Notify
+
 from tests.support import ROOT
 from tui.catalog.catalog import Catalog
 from tui.settings import Settings
@@ -13,9 +15,10 @@ SAMPLES = ROOT / "sample_configs" / "checkout"
 
 
 class Terminal:
-    def __init__(self, pilot):
+    def __init__(self, pilot, told):
         self.pilot = pilot
         self.app = pilot.app
+        self._told = told
 
     @property
     def lines(self):
@@ -35,7 +38,7 @@ class Terminal:
     async def type(self, text):
         await self.pilot.press(*text)
 
-    async def until(self, condition, what="the condition", seconds=60):
+    async def until(self, condition, what="the condition", seconds=45):
         deadline = time.monotonic() + seconds
         while not (value := condition()):
             assert time.monotonic() < deadline, f"gave up waiting for {what}:\n{self.text}"
@@ -51,6 +54,31 @@ class Terminal:
     async def is_on(self, text):
         await self.until(lambda: text in self.cursor_lines, f"the cursor on {text!r}")
 
+    async def finds(self, query):
+        """Filters the page, and leaves the cursor on the first match."""
+        await self.press("/", "ctrl+u", *query, "enter")
+
+    async def picks(self, query):
+        await self.sees("type to narrow")
+        await self.press(*query, "enter")
+
+    async def answers(self, text):
+        await self.sees("enter accept")
+        await self.press("ctrl+u", *text, "enter")
+
+    @property
+    def toasts(self):
+        """All so far, since they soon leave the screen."""
+        return "\n".join(f"{toast.title} {toast.message}" for toast in self._told)
+
+    @property
+    def runs(self):
+        return self.app.following.runs
+
+    @property
+    def segments(self):
+        return [segment for strip in self.app.screen._compositor.render_strips() for segment in strip]
+
     async def settles(self):
         await self.until(lambda: not self.app.background.busy and self.app.following.board, "background work")
         await self.pilot.pause()
@@ -60,7 +88,14 @@ class Terminal:
 async def terminal(settings=None, checkout=SAMPLES, *, size=(80, 24), page="configs"):
     settings = settings or Settings()
     app = SweeptopApp(settings, Catalog.open(checkout, settings.srt_slurm), page=page)
-    async with app.run_test(size=size, notifications=True) as pilot:
-        opened = Terminal(pilot)
+    told = {}
+
+    def overhear(message):
+        if isinstance(message, Notify):
+            told[message.notification.identity] = message.notification
+
+    async with app.run_test(size=size, notifications=True, message_hook=overhear) as pilot:
+        opened = Terminal(pilot, told.values())
         await opened.settles()
         yield opened
+        assert "Unexpected fault" not in opened.toasts + opened.text

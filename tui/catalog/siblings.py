@@ -1,7 +1,7 @@
 """The recipes that one is fairly compared with."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
 from typing import NamedTuple
 
@@ -13,6 +13,9 @@ from tui.catalog.values import token
 from tui.errors import SweeptopError
 
 Subject = Recipe | Script
+
+_NEAREST = "nearest family"
+_STEPS_TO_FIND_ALIKE = 3  # up to two directories above, which in upstream's layout is the model's
 
 
 class Scope(Enum):
@@ -64,27 +67,38 @@ def siblings(catalog: Catalog, subject: Subject, scope: Scope | None = None) -> 
         return Siblings(scope.value, _closest_first(subject, _members(catalog, subject, scope)))
     if family := _members(catalog, subject, Scope.FAMILY):
         return Siblings(Scope.FAMILY.value, _closest_first(subject, family))
-    if beside := _members(catalog, subject, Scope.DIRECTORY):
-        return Siblings("nearest family", _nearest_family(subject, beside))
-    if same_key := _members(catalog, subject, Scope.KEY):
-        return Siblings(Scope.KEY.value, _closest_first(subject, same_key))
-    near = _in_nearest_folders(catalog, subject) if isinstance(subject, Recipe) else []
-    return Siblings("nearest family", _nearest_family(subject, near) if near else ())
+    fallback = Siblings(_NEAREST, ())
+    for step, (name, found) in enumerate(_ever_wider(catalog, subject)):
+        if step > _STEPS_TO_FIND_ALIKE and fallback.members:
+            break
+        if found:
+            members = (_nearest_family if name == _NEAREST else _closest_first)(subject, found)
+            if _same_roles(subject, members[0]):
+                return Siblings(name, members)
+            fallback = fallback if fallback.members else Siblings(name, members)
+    return fallback
 
 
-def _in_nearest_folders(catalog: Catalog, subject: Recipe) -> list[Recipe]:
-    """The other recipes below the closest parent directory that has any."""
+def _ever_wider(catalog: Catalog, subject: Subject) -> Iterator[tuple[str, Sequence[Subject]]]:
+    """Its directory, its config key, and then what is below each parent directory."""
+    yield _NEAREST, _members(catalog, subject, Scope.DIRECTORY)
+    yield Scope.KEY.value, _members(catalog, subject, Scope.KEY)
+    if isinstance(subject, Script):
+        return
     in_clone = subject.file.startswith(SRT_PREFIX)
     try:
         paths = catalog.files_in(f"{SRT_PREFIX}recipes", below=True) if in_clone else catalog.recipe_paths
     except SweeptopError:  # a lone recipe in a huge directory
-        return []
+        return
     parents = subject.file.split("/")[:-1]
     for depth in range(len(parents) - 1, -1, -1):
         prefix = "".join(f"{name}/" for name in parents[:depth])
-        if near := catalog.recipes_of(p for p in paths if p.startswith(prefix) and p != subject.file):
-            return near
-    return []
+        yield _NEAREST, catalog.recipes_of(p for p in paths if p.startswith(prefix) and p != subject.file)
+
+
+def _same_roles(subject: Subject, other: Subject) -> bool:
+    """An aggregated recipe and a disaggregated one have hardly a row in common."""
+    return getattr(subject, "disaggregated", None) == getattr(other, "disaggregated", None)
 
 
 def _members(catalog: Catalog, subject: Subject, scope: Scope) -> list[Subject]:
@@ -112,9 +126,9 @@ def _members(catalog: Catalog, subject: Subject, scope: Scope) -> list[Subject]:
 
 
 def _distance(subject: Subject, other: Subject) -> int:
-    """In how many traits they differ. Another engine shares no flag, so it counts most."""
+    """In how many traits they differ. Another engine shares no flag, and other roles no row."""
     differing = [mine != theirs for mine, theirs in zip(_traits(subject), _traits(other), strict=True)]
-    return sum(differing) + len(differing) * differing[0]
+    return sum(differing) + len(differing) * (2 * differing[0] + (not _same_roles(subject, other)))
 
 
 def _closest_first(subject: Subject, others: Iterable[Subject]) -> tuple[Subject, ...]:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -45,7 +46,7 @@ class Result(NamedTuple):
     def place(self) -> tuple[float, float] | None:
         """Interactivity and throughput per GPU."""
         x, y = self.metrics.interactivity, self.metrics.tput_per_gpu
-        return (x, y) if x and y else None
+        return (x, y) if x and y and min(x, y) > 0 and math.isfinite(x * y) else None
 
 
 def results(runs: Iterable[Run], *, latest_only: bool = False) -> list[Result]:

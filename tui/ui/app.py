@@ -7,6 +7,7 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from rich.text import Text
 from textual import events
 from textual.app import App
 from textual.screen import Screen
@@ -84,6 +85,12 @@ class SweeptopApp(App[None], inherit_bindings=False):
     def on_unmount(self) -> None:
         self.following.close()
         self.watcher.close()
+
+    def _fatal_error(self) -> None:
+        """Textual's own report prints every local variable, and those may be secrets."""
+        from traceback import format_exc
+
+        self.panic(Text(f"{shown(format_exc())}sweeptop has a fault; please report it. Your runs go on."))
 
     async def on_event(self, event: events.Event) -> None:
         is_key = isinstance(event, events.Key) and not event.is_forwarded

@@ -14,6 +14,17 @@ from tui.errors import SweeptopError
 T = TypeVar("T")
 
 
+def as_message(error: Exception) -> SweeptopError:
+    """One bad pane or key must not end a day's watching, so a fault of our own is told like any other."""
+    if isinstance(error, SweeptopError):
+        return error
+    from traceback import extract_tb
+
+    frame = extract_tb(error.__traceback__)[-1]
+    place = f"{frame.filename.rpartition('/')[2]}:{frame.lineno}"
+    return SweeptopError(f"Unexpected fault in sweeptop, please report it: {error!r} at {place}")
+
+
 class Background:
     """Daemon threads, unlike Textual's workers, so that quitting never waits for a hung cluster."""
 
@@ -54,11 +65,8 @@ class Background:
                     if lane and not wanted():
                         return lambda: None
                     result = work()
-            except SweeptopError as error:
-                problem = error
-            except Exception as error:  # one bad pane must not end a day's watching
-                self._app.log.error(error)
-                problem = SweeptopError(f"Unexpected fault in sweeptop, please report it: {error!r}")
+            except Exception as error:
+                problem = as_message(error)
             else:
                 return lambda: then(result)
             return lambda: failed(problem)

@@ -54,7 +54,7 @@ class Following:
         return self.board.by_id.get(run_id or "") if self.board else None
 
     def start(self) -> None:
-        self._app.background.submit(lambda: self.tracker, lambda _: self.update(), self._app.complain)
+        self._app.background.submit(lambda: self.tracker.load(), lambda _: self.update(), self._app.complain)
         self._app.set_interval(1, self._tick)
 
     def close(self) -> None:

@@ -11,6 +11,7 @@ from textual.screen import Screen
 
 from tui.errors import SweeptopError
 from tui.ui.actions import Action
+from tui.ui.background import as_message
 from tui.ui.ink import Piece, line, spread, wrapped
 from tui.ui.widgets.lines import Lines
 
@@ -96,8 +97,8 @@ class Keyed(Screen[Any], inherit_bindings=False):
         try:
             if isawaitable(result := getattr(owner, action.method)()):
                 await result
-        except SweeptopError as error:
-            self.sweeptop.complain(error)
+        except Exception as error:
+            self.sweeptop.complain(as_message(error))
 
     def in_background(
         self,

@@ -11,7 +11,7 @@ from textual.widget import Widget
 from tui.ui.ink import Piece, line
 from tui.ui.keyed import Keyed
 from tui.ui.topbar import draw_top_bar
-from tui.ui.widgets.lines import Lines
+from tui.ui.widgets.lines import Drawn, Lines
 
 
 class Page(Keyed):
@@ -42,7 +42,10 @@ class Page(Keyed):
         self.update_from_board()
 
     def restyle(self) -> None:
-        """Titles hold their colours, so a new theme sets them again."""
+        """Titles and drawn lines hold their colours, so a new theme sets them again."""
+        for drawn in self.query(Drawn):
+            drawn.notify_style_update()
+            drawn.refresh()
         for widget, (title, subtitle) in self._titles.items():
             widget.border_title, widget.border_subtitle = self._content(title), self._content(subtitle)
 

@@ -129,7 +129,9 @@ class Detail:
         if isinstance(what, Submission):
             return self._file(what.file, what.line)
         if subject:
-            return self._file(subject.file, subject.first_line if isinstance(subject, Recipe) else 1)
+            faults = (each.line for each in remarks_on(subject.file, self.found) if each.severity != "hint")
+            first = subject.first_line if isinstance(subject, Recipe) else 1
+            return self._file(subject.file, next(faults, first))
         assert job, "only these have a source"
         reference = self.catalog.reference(job)
         if reference.file and isinstance(fault := self.catalog.recipe_file(reference.file), FileError):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len
 from rich.text import Text
 
 from tui.catalog.diff import ABSENT, Diff, clipped
@@ -14,7 +14,6 @@ from tui.ui.widgets.rows import BLANK, Row, Sheet, paragraph
 
 _WIDEST_VALUE, _NARROWEST_VALUE = 40, 6
 _WIDEST_LABEL, _NARROWEST_LABEL = 48, 20
-_HEADER_LINES = 2
 _SHARED_SHOWN = 1  # they stay above the table, and the Findings tab has them all
 
 
@@ -80,17 +79,18 @@ def _elided(label: str, width: int) -> str:
 
 
 def _name_lines(name: str, width: int) -> list[str]:
-    lines = chop_cells(name, width) or [""]
-    cut = max(name.rfind(mark, 1, width) for mark in "-_/:") + 1
-    if len(lines) > 1 and cut and len(name) - cut <= width:
-        return [name[:cut], name[cut:]]
-    return [*lines[: _HEADER_LINES - 1], "".join(lines[_HEADER_LINES - 1 :])] if len(lines) > 1 else lines
+    """Two lines at most, broken between words. A name's end is what tells it apart, so that stays whole."""
+    if cell_len(name) <= width:
+        return [name]
+    breaks = [at + 1 for at, mark in enumerate(name[:-1]) if mark in "-_/:" and len(name) - at - 1 <= width]
+    cut = max((at for at in breaks if at <= width), default=breaks[0] if breaks else len(name) - width)
+    return [name[:cut], name[cut:]]
 
 
 def _share(diff: Diff, order: Sequence[int], width: int) -> tuple[int, list[int]]:
     """The labels' width and those of the columns in view: as many columns as can still be read."""
     longest_label = min(max((cell_len(row.label) + 2 for row in diff.rows), default=0), _WIDEST_LABEL)
-    label = min(longest_label, max(_NARROWEST_LABEL + 2, width // 4))
+    label = min(longest_label, max(_NARROWEST_LABEL + 2, width * 3 // 8))
     label = max(label, len("← 9 99 more →"))
     wanted = [
         max([len(diff.columns[at].short), *(len(c.text) for row in diff.rows if (c := row.cells[at]))])

@@ -107,7 +107,8 @@ def _keys(keys: Sequence[ConfigKey], above: NodeId) -> Iterator[Node]:
     for key in sorted(keys, key=lambda key: key.name):
         step = f"{key.file}:{key.line}" if key.deprecated else key.name  # retired names repeat
         words = f"{key.field('runner')} {key.field('framework')}"
-        yield Node((*above, step), key.name, key, keywords=words, branch=partial(_scenarios, key))
+        note = posixpath.basename(key.file) if key.deprecated else ""
+        yield Node((*above, step), key.name, key, note, words, partial(_scenarios, key))
 
 
 def _scenarios(key: ConfigKey, above: NodeId) -> Iterator[Node]:

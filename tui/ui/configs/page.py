@@ -17,7 +17,7 @@ from tui.ui.configs.history import History
 from tui.ui.configs.nodes import FINDINGS, Node, job_id
 from tui.ui.configs.spot import Spot
 from tui.ui.configs.tree import Tree
-from tui.ui.ink import joined, line
+from tui.ui.ink import Piece, joined, line
 from tui.ui.page import Page
 from tui.ui.widgets.rows import Rows, message
 
@@ -46,7 +46,7 @@ class ConfigsPage(Page):
         super().__init__()
         self.checkout = self.sweeptop.checkout
         self.nodes = Tree(self.checkout, on_move=self._load)
-        self.detail = Rows(id="detail", classes="pane")
+        self.detail = Rows(id="detail", classes="pane", on_move=self._retitle)
         self._tabs = {"Points": "Siblings"}  # the tab in use, by the first of its set
         self._against = Against()
         self._view: View | None = None
@@ -92,7 +92,6 @@ class ConfigsPage(Page):
     def _go_to(self, node_id: tuple[str, ...]) -> None:
         self.nodes.go_to(node_id)
         self._focus(self.nodes)
-        self._retitle()
 
     def board_changed(self) -> None:
         history = History(self.sweeptop.following.runs)
@@ -162,7 +161,15 @@ class ConfigsPage(Page):
         )
         names = (name + f" {found}" * bool(found and name == "Findings") for name in tabs_of(node))
         tabs = ((name, "tab" if name.startswith(self.tab) else "muted") for name in names)
-        self.set_title(self.detail, joined((line(tab) for tab in tabs), (" │ ", "border")))
+        self.set_title(self.detail, joined((line(tab) for tab in tabs), (" │ ", "border")), self._in_full())
+
+    def _in_full(self) -> Piece:
+        """The selected setting of a diff, whose name and value the table may have cut."""
+        subject, key = self._view and self._view.subject, self._spot and self._spot.setting
+        if not (subject and key and self.tab == "Siblings" and self.focused is self.detail):
+            return ""
+        setting = subject.settings.get(key)
+        return line(f"{key[-1]}: ", (setting.text, "literal") if setting else ("not set", "muted"))
 
     def why_not(self, action_id: str) -> str | None:
         node, subject = self.nodes.node, self._view and self._view.subject
@@ -190,6 +197,7 @@ class ConfigsPage(Page):
         if self.checkout.catalog:
             self.zoom(pane if pane is self.detail and self.app.size.width < _TOO_NARROW_FOR_TWO else None)
             self.set_focus(pane)
+            self._retitle()
 
     def do_next_pane(self) -> None:
         self._focus(self.nodes if self.focused is self.detail else self.detail)
@@ -309,7 +317,7 @@ class ConfigsPage(Page):
             found = [f for f in findings.about(node.subjects) if f.severity != "hint"] if is_leaf else []
             if any(finding not in seen for finding in found) or (found and here and not here.job):
                 self._go_to(node.id)
-                self.say(found[0].message, "warning")
+                self._open_tab("Findings")
                 return
         self.say(self.checkout.progress or "No other job or recipe has an error or a warning.")
 

@@ -11,6 +11,7 @@ from tui.ui.ink import STATES, Piece, joined, line, state_mark
 from tui.ui.widgets.table import Column
 
 _WIDE = 120
+_STAGE_WORDS = {"waiting": "running", "infrastructure": "starting"}
 
 
 def clock(seconds: float) -> str:
@@ -44,7 +45,7 @@ def stage(run: Run) -> Text:
                 "running",
             )
         )
-    return line(("running" if run.stage == "waiting" else run.stage, "running"))
+    return line((_STAGE_WORDS.get(run.stage, run.stage), "running"))
 
 
 def point_cells(run: Run, room: int) -> Text:
@@ -66,13 +67,13 @@ def _remark(run: Run, *, in_full: bool) -> Piece:
     return (run.note or (run.job.reason if run.job and run.live else ""), "muted")
 
 
-def columns(width: int, *, clusters: bool) -> list[Column]:
+def columns(width: int, *, clusters: bool, slurm: bool) -> list[Column]:
     return [
         Column("  Run"),
-        Column("Job", least=14 if width < _WIDE else 30),
+        Column("Job", least=18 if width < _WIDE else 30),
         Column("Cluster" * clusters, optional=2),
-        Column("Slurm", optional=1),
-        Column("Stage", least=9),
+        Column("Slurm" if slurm else "Process", optional=1),
+        Column("Stage", least=12),
         Column("Points"),
         Column("Cause", least=15),
     ]

@@ -101,7 +101,7 @@ def _facts(run: Run, reruns: Sequence[str]) -> dict[str, Piece]:
     return {
         "stage": joined([stage(run), *workers]),
         kind: joined([run.job_id, job.state if job else None, f"on {run.cluster}", ran, restarts or None]),
-        "nodes": joined([" ".join(run.nodes), count(run.gpus, "GPU") if run.gpus else None]),
+        "holds": joined([count(run.gpus, "GPU") if run.gpus else None, " ".join(run.nodes)]),
         "key": f"{task.key}, job {task.job}" if task else "",
         "recipe": (task.recipe_name or "").rpartition("recipes/")[2] if task else "",
         "commit": f"{task.commit[:10]}{' with uncommitted edits' * task.dirty}"

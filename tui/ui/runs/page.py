@@ -46,7 +46,7 @@ class RunsPage(Page):
         self.detail = Rows(id="run-detail", classes="pane")
         self._marked: set[str] = set()
         self._query = ""
-        self._detailed: str | None = None
+        self._detailed: object = None
         self._records: dict[str, tuple[Run, object, Record]] = {}
 
     def body(self) -> ComposeResult:
@@ -92,6 +92,8 @@ class RunsPage(Page):
 
     def _empty(self) -> Sequence[str]:
         app = self.sweeptop
+        if app.following.board is None:
+            return ["Reading the records…"]
         if self._query:
             return [f"No run matches '{self._query}'. Escape drops the filter."]
         if not app.settings.clusters:
@@ -115,9 +117,9 @@ class RunsPage(Page):
                 row = cells.cells(run, width, marked=run.id in self._marked, clusters=clusters)
                 kept = run, look, Record(row, run.id, run)
             self._records[run.id] = kept
-        return table(
-            cells.columns(width, clusters=clusters), [kept[2] for kept in self._records.values()], width
-        )
+        slurm = any(run.record.scheduler == "slurm" for run in runs)
+        columns = cells.columns(width, clusters=clusters, slurm=slurm)
+        return table(columns, [kept[2] for kept in self._records.values()], width)
 
     def _moved(self) -> None:
         if self.run:
@@ -126,7 +128,9 @@ class RunsPage(Page):
 
     def _draw_detail(self) -> None:
         run = self.run
-        restart, self._detailed = self._detailed != (run and run.id), run.id if run else None
+        # A new cause is news, so the pane goes back to its top, where the cause is.
+        about = run and (run.id, run.cause and (run.cause.file, run.cause.line))
+        restart, self._detailed = self._detailed != about, about
         if run is None:
             self.detail.show(message())
             self.set_title(self.detail, "")

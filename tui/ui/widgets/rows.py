@@ -97,12 +97,15 @@ class Rows(Drawn, can_focus=True):
             found = self._selectable(range(max(near, 0), len(self.rows)))
         if found is None:
             found = self._selectable(range(near, -1, -1))
-        if found is not None and self._cursor is not None and select is None:
-            self._top += found - self._cursor  # the selected row stays where the eye is
+        moved = 0 if found is None or self._cursor is None else found - self._cursor
+        if self._top and select is None:
+            self._top += moved  # the selected row stays where the eye is; at the top, what is new shows
         self._cursor = found
         self._start_at(self._top)
         if select is not None:
             self._reveal(margin=self._page // 3)
+        elif moved:
+            self._reveal(margin=0)
         self.repaint()
         if (before and before.id) != (self.selected and self.selected.id):
             self._on_move()

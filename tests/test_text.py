@@ -1,0 +1,54 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tui.text import HIDDEN, figure, plain, redact
+
+PIECES = ["\x1b", "[", "]", "31m", "0;", "\x07", "\x9b", "\\", "\r", "\n", "\t", "é", "\u202e", "\ud800", "a"]
+
+
+@given(st.lists(st.sampled_from(PIECES)).map("".join))
+def test_nothing_that_a_terminal_obeys_is_left_and_no_line_is_lost(text):
+    left = plain(text)
+    assert left.replace("\n", "").replace("\t", "").isprintable()
+    assert left.count("\n") == text.count("\n")
+
+
+def test_an_escape_goes_with_its_arguments():
+    assert plain("\x1b[1;31mred\x1b[0m \x1b]52;c;c2VjcmV0\x07[rank0] é") == "red [rank0] é"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "export HF_TOKEN=SECRET",
+        "{'api_key': 'SECRET', 'x': 1}",
+        '"WANDB_API_KEY":"SECRET"',
+        "vllm serve --hf-token SECRET --port 1",
+        "Authorization: Bearer SECRET",
+        "password: SECRET",
+    ],
+)
+def test_a_secret_is_known_by_its_name(text):
+    hidden = redact(text)
+    assert "SECRET" not in hidden and HIDDEN in hidden
+
+
+@pytest.mark.parametrize("secret", ["hf_" + "aB3" * 11, "ghp_" + "x" * 36, "https://me:pass@example.invalid"])
+def test_a_secret_is_known_by_its_shape(secret):
+    assert redact(f"got {secret} here") in (
+        f"got {HIDDEN} here",
+        f"got https://{HIDDEN}@example.invalid here",
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["HF_TOKEN=$HF_TOKEN", "api_key=None", "eos_token: '</s>'", "max_num_tokens=8192", "token usage: 0.4"],
+)
+def test_what_only_looks_like_a_secret_stays(text):
+    assert redact(text) == text
+
+
+def test_figures_have_about_four_digits():
+    assert list(map(figure, (None, 0.456, 12.34, 12345.6))) == ["", "0.46", "12.3", "12,346"]

@@ -1,0 +1,257 @@
+"""The Configs page."""
+
+import pytest
+
+from tests.support import git
+from tests.ui.driver import terminal
+from tests.ui.stored import LAUNCHING, store_sweep
+from tui.settings import Settings, SrtSlurm
+from tui.ui.configs.editor import editor_command
+
+WIDE = (160, 48)
+RECIPES = "benchmarks/multi_node/srt-slurm-recipes"
+CAPPED = f"{RECIPES}/sglang/glm5/gb200-fp8/1k1k/hightpt_2.yaml"
+
+
+def mend_cap(checkout):
+    file = checkout / CAPPED
+    lines = file.read_text().split("\n")
+    assert lines[74].endswith(": 256")
+    lines[74] = lines[74].replace("256", "4608")
+    file.write_text("\n".join(lines))
+
+
+@pytest.mark.parametrize("right, down", [("right", "down"), ("enter", "j")])
+async def test_the_tree_goes_from_model_to_job_and_says_what_its_points_are(right, down):
+    async with terminal(size=WIDE) as t:
+        await t.press(right, down, down, down)
+        await t.is_on("dsr1-fp4-gb200-dynamo-sglang")
+        await t.sees("5 jobs, 17 points")
+        await t.press(right, down, down, down, "[")
+        await t.is_on("2P1D DEP8 c64–256")
+        await t.sees("2 prefill workers", "16 GPUs on 4 nodes", "Concurrency 64, 128, 256")
+
+
+async def test_the_filter_narrows_with_each_key_and_escape_keeps_the_place():
+    async with terminal(size=WIDE) as t:
+        await t.press("/", *"glm5")
+        await t.sees_no("gptoss")
+        await t.press(*" hightpt_2", "enter")
+        await t.is_on("hightpt_2")
+        await t.press("escape")
+        await t.sees("gptoss")
+        await t.is_on("hightpt_2")
+        await t.finds("nothing-like-it")
+        await t.sees("Nothing matches")
+
+
+async def test_the_odd_value_is_the_first_row_with_its_reason():
+    async with terminal() as t:
+        await t.finds("hightpt_2")
+        await t.press("tab")
+        await t.is_on("! max-running-requests")
+        await t.sees("admits 6% of concurrency 4608", "equal (hidden)", "max-running-requests: 256")
+        await t.press("w")
+        await t.sees("Who sets decode.max-running-requests", "this one")
+
+
+async def test_one_key_goes_through_the_sibling_sets():
+    async with terminal(size=WIDE) as t:
+        await t.finds("hightpt_1")
+        await t.press("space")
+        await t.finds("hightpt_2")
+        for name in (
+            "family:",
+            "close peers:",
+            "same config key:",
+            "directory:",
+            "marked recipes",
+            "family:",
+        ):
+            await t.sees(name)
+            await t.press("s")
+
+
+async def test_comparing_with_a_recipe_the_other_role_and_a_git_ref(samples):
+    git(samples, "init", "--quiet")
+    git(samples, "add", ".")
+    git(samples, "commit", "--quiet", "-m", "Start")
+    mend_cap(samples)
+    async with terminal(checkout=samples, size=WIDE) as t:
+        await t.finds("hightpt_2")
+        await t.press("d")
+        await t.picks("hightpt_0")
+        await t.sees("side by side ·")
+        await t.press("d")
+        await t.picks("prefill against")
+        await t.sees("prefill against decode ·")
+        await t.press("d")
+        await t.picks("git ref")
+        await t.answers("HEAD")
+        await t.sees("against HEAD")
+        (row,) = (line for line in t.lines if "max-running-requests" in line)
+        assert row.replace("│", " ").split()[-2:] == ["4608", "256"]
+        await t.press("d")
+        await t.picks("git ref")
+        await t.answers("no-such-ref")
+        await t.sees("no-such-ref")
+
+
+async def test_the_recipe_has_line_numbers_colours_and_its_finding_in_place():
+    async with terminal(size=WIDE) as t:
+        await t.finds("hightpt_2")
+        await t.press("]")
+        await t.is_on("75       max-running-requests: 256")
+        await t.sees("‼ decode max-running-requests 256 admits")
+        colours = {s.text.strip(): s.style.color for s in t.segments if s.text.strip()}
+        assert colours["max-running-requests"] != colours["256"]
+
+
+async def test_a_saved_file_updates_tree_diff_and_findings_and_the_cursor_stays(samples):
+    async with terminal(checkout=samples, size=WIDE) as t:
+        await t.finds("hightpt_2")
+        await t.sees("admits 6%", "‼")
+
+        def saved_and_seen():
+            (samples / CAPPED).touch()  # the watch may start after the first save
+            return "admits 6%" not in t.text
+
+        mend_cap(samples)
+        await t.until(saved_and_seen, "the edit to show")
+        await t.sees_no("‼")
+        await t.is_on("hightpt_2")
+
+
+async def test_the_editor_opens_at_the_selected_line(samples, tmp_path, monkeypatch):
+    editor = tmp_path / "my editor"
+    editor.write_text('#!/bin/sh\nsed -i "${1#+}s/256/4608/" "$2"\n')
+    editor.chmod(0o755)
+    monkeypatch.setenv("EDITOR", f"'{editor}'")
+    async with terminal(checkout=samples, size=WIDE) as t:
+        await t.finds("hightpt_2")
+        await t.is_on("! max-running-requests")
+        await t.press("e")
+        await t.sees_no("admits 6%")
+        assert "max-running-requests: 4608" in (samples / CAPPED).read_text()
+        monkeypatch.setenv("EDITOR", str(tmp_path / "missing"))
+        await t.press("e")
+        await t.until(lambda: "Cannot start the editor" in t.toasts)
+
+
+@pytest.mark.parametrize(
+    "editor, command",
+    [("", ["vi", "+7", "/a b"]), ("code -w", ["code", "-w", "--goto", "/a b:7"]), ("hx", ["hx", "/a b:7"])],
+)
+def test_each_editor_is_told_the_line_in_its_own_way(editor, command, monkeypatch):
+    monkeypatch.setenv("EDITOR", editor)
+    monkeypatch.delenv("VISUAL", raising=False)
+    assert editor_command("/a b", 7) == command
+
+
+async def test_a_broken_file_is_marked_with_its_line_and_the_rest_loads(samples):
+    with (samples / CAPPED).open("a") as file:
+        file.write("broken: [1, 2\nnext: }\n")
+    async with terminal(checkout=samples, size=WIDE) as t:
+        await t.sees("hightpt_2.yaml:8", "cannot be read", "dsr1")
+        await t.press("g")
+        await t.sees("broken: [1, 2")
+        await t.finds("hightpt_1")
+        await t.sees("family: 3 siblings")
+
+
+async def test_findings_are_visited_in_turn_and_recipes_that_no_key_uses_are_there():
+    async with terminal(size=WIDE) as t:
+        await t.press("n")
+        await t.is_on("hightpt_2")
+        await t.sees("error capacity", "hightpt_2.yaml:75")
+        await t.press("n")
+        await t.sees("warning misspelt")
+        await t.press("-", "G", "k")
+        await t.is_on("Unused recipes 1")
+        await t.press("right", "j", "j")
+        await t.sees("Points │ Siblings │ Recipe")
+
+
+async def test_text_from_a_checkout_is_neither_markup_nor_an_escape_nor_a_secret(samples):
+    file = samples / CAPPED
+    values = '    A: "[/models/x] [rank0] [b"\n    B: "\\e]0;title\\aend"\n    HF_TOKEN: abcdef123456\n'
+    file.write_text(file.read_text().replace("  decode_environment:\n", f"  decode_environment:\n{values}"))
+    file.rename(file.with_name("[b]x[rank0].yaml"))
+    async with terminal(checkout=samples, size=(240, 120)) as t:
+        await t.finds("[rank0]")
+        await t.is_on("[b]x[rank0]")
+        for _ in ("Siblings", "Recipe"):
+            await t.settles()
+            await t.sees("[/models/x] [rank0] [b", "HF_TOKEN")
+            assert "abcdef123456" not in t.text and "\x1b" not in t.text
+            await t.press("]")
+        t.app.tell("[/models/x] [b")
+        await t.until(lambda: "[/models/x] [b" in "".join(t.lines[-6:]))
+
+
+async def test_jobs_show_how_they_last_did():
+    store_sweep()
+    async with terminal(size=WIDE) as t:
+        await t.finds("dsr1 gb200 2P1D")
+        await t.press("[")
+        await t.sees("✗ failed", "GPU OOM", "- not-run")
+        assert "✗" in next(line for line in t.lines if "2P1D DEP8 c64" in line)[:58]
+
+
+async def test_a_jobs_own_errors_need_an_override_and_nothing_else_does():
+    async with terminal(LAUNCHING) as t:
+        await t.finds("hightpt_2")
+        await t.press("l")
+        await t.sees("1 error in these jobs", "admits 6%")
+        await t.press("y")
+        await t.sees("Press ! to launch in spite")
+        assert not t.runs
+        await t.press("!")
+        await t.sees("overridden")
+        await t.press("escape")
+        await t.finds("hightpt_1")
+        await t.press("l")
+        await t.sees("1 job, 1 point")
+        assert "error" not in t.text
+
+
+async def test_without_a_cluster_a_launch_says_what_to_do():
+    async with terminal() as t:
+        await t.press("l")
+        await t.sees("Select a key")
+        await t.finds("hightpt_1")
+        await t.press("l")
+        await t.sees("sweeptop init")
+
+
+async def test_upstream_s_keys_have_their_changelog_and_recipes_from_srt_slurm(inferencex, srt_slurm):
+    ref = "origin/sa-submission-q2-2026"
+    async with terminal(Settings(srt_slurm=SrtSlurm(str(srt_slurm), ref)), inferencex, size=WIDE) as t:
+        await t.finds("dsr1-fp8-h200-dynamo-sglang")
+        await t.sees("Changelog", "PR ")
+        await t.press("right", "j", "j")
+        await t.sees(f"Read from srt-slurm at {ref}", "equal (hidden)")
+        await t.press("e")
+        await t.sees("there is no file to edit")
+    async with terminal(checkout=inferencex, size=WIDE) as t:
+        await t.finds("dsr1-fp8-h200-dynamo-sglang")
+        await t.press("right", "j", "j")
+        await t.sees("external, unchecked")
+
+
+@pytest.mark.parametrize("tag", ["pr232", "pr651", "pr1557", "pr2657", "srt-slurm"])
+async def test_every_tab_of_every_kind_of_node_opens_in_every_layout(tag, inferencex, srt_slurm, tmp_path):
+    checkout = srt_slurm
+    if tag != "srt-slurm":
+        git(tmp_path, "clone", "--quiet", "--branch", tag, inferencex, "old")
+        checkout = tmp_path / "old"
+    async with terminal(checkout=checkout) as t:
+        nodes = (node for root in t.app.page.nodes.outline.roots for node in root.walk())
+        kinds = {(type(node.what), len(node.id), node.id[0][0] == "+"): node.id for node in nodes}
+        assert len(kinds) > 2
+        for node_id in kinds.values():
+            t.app.page.nodes.go_to(node_id)
+            for _ in range(4):
+                await t.settles()
+                assert t.app.page.detail.rows and "Unexpected" not in t.toasts, node_id
+                await t.press("]")

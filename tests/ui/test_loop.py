@@ -1,0 +1,78 @@
+"""The whole loop by keys: on a key of the upstream data, on real Slurm, through a jump host."""
+
+import asyncio
+
+import yaml
+
+from tests.runs.player import GPU_OOM, Benchmark
+from tests.runs.site import jobs_of, states
+from tests.support import git
+from tests.ui.driver import terminal
+
+KEY = "dsv4-fp4-b300-dynamo-sglang"
+
+
+async def test_browse_diff_launch_tail_fail_cancel_rerun_and_reopen(site, slurm, inferencex):
+    settings = site.configure(slurm, {"options": ["--nodes={nodes}"]}, host="rig-jump").settings
+    async with terminal(settings, inferencex) as t:
+        # Browse, and read the job's points, its siblings and its recipe.
+        await t.finds(f"{KEY} 1p1d-tp4-tp4")
+        await t.is_on("1P1D TP4")
+        await t.press("enter")
+        await t.sees("family: 4 siblings", "equal (hidden)", "max-running-requests")
+        await t.press("[")
+        await t.sees(f"{KEY}, job 0", "1 prefill worker", "8 GPUs on 2 nodes", "Concurrency 1, 8, 16, 32")
+        await t.press("]", "]")
+        await t.sees("disagg-b300-1p1d-tp4-tp4.yaml", " 1 name:")
+
+        await t.press("l")
+        await t.sees("rig-jump", "1 job, 4 points, 2 nodes, 8 GPUs", "$ sbatch", "--nodes=2")
+        await t.press("y")
+        run = await t.until(lambda: t.runs and t.runs[0].job and t.runs[0], "the job")
+        assert slurm.slurm("squeue", "-h", "-j", run.job_id, "-o", "%D") == "2"
+
+        # Tail: the files do not exist yet when the log is opened.
+        bench = await asyncio.to_thread(Benchmark.of, run)
+        await t.press("enter")
+        bench.start()
+        bench.passes(1)
+        bench.begins(8)
+        await t.sees("Server is healthy")
+        bench.worker_says("a worker that came late", "n2_decode_w1")
+        await t.sees("a worker that came late")
+
+        await t.press("2")
+        await t.sees("✓1 ●8 ·16 ·32")
+        for number in range(200):
+            bench.worker_says(GPU_OOM if number == 50 else f"Prefill batch {number}")
+        await t.sees("✓1 ✗8 ·16 ·32")
+        t.app.clear_notifications()
+        await t.sees("GPU OOM", "prefill w0", "n1_prefill_w0.out:52")
+        assert list(jobs_of(slurm, run).values()) == ["RUNNING"]
+        await t.press("enter")
+        await t.sees("torch.OutOfMemoryError", "Prefill batch 49", "Prefill batch 51")
+
+        await t.press("2", "x")
+        await t.sees("Cancel 1 run?", run.job_id)
+        await t.press("y")
+        await t.sees("✓1 ✗8 -16 -32")
+        assert list(jobs_of(slurm, run).values()) == ["CANCELLED"]
+
+        await t.press("r")
+        await t.sees("concurrency 8 16 32", f"after {run.id}")
+        await t.press("y")
+        again = await t.until(lambda: t.runs[1:] and t.runs[1].job and t.runs[1], "the re-run")
+
+    bench = await asyncio.to_thread(Benchmark.of, again)
+    (recipe,) = bench.logs.parent.glob("*.yaml")
+    assert yaml.safe_load(recipe.read_text())["benchmark"]["concurrencies"] in ("8x16x32", [8, 16, 32])
+    bench.start()
+    bench.passes(8)
+
+    async with terminal(settings, inferencex, page="runs") as t:
+        await t.sees("✓1 ✗8 -16 -32", "GPU OOM", "✓8 ·16 ·32")
+        bench.passes(16, 32)
+        bench.exits(0)
+        await t.until(lambda: t.runs[1].state == "passed", "the re-run to pass")
+        assert states(t.runs[1]) == {8: "passed", 16: "passed", 32: "passed"}
+    assert git(inferencex, "status", "--porcelain", "--ignored") == ""
