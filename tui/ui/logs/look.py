@@ -1,14 +1,18 @@
 """How each line is laid out in rows: its marks, its number or source, and its text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import cycle, islice, pairwise
 
+from rich.cells import cell_len
 from rich.text import Text
 
 from tui.diagnosis.kinds import brief, title
 from tui.diagnosis.model import Cause, FailureLine
 from tui.runs.logs.lines import Line, Place
-from tui.ui.ink import Piece, fit, line, wrapped
+from tui.ui.ink import line, wrapped
+from tui.ui.logs.framed import Runs, fitted, runs_of
 from tui.ui.logs.paint import Highlighter, painted
 
 _SOURCE_STYLES = ("accent", "passed", "literal", "warning", "running")
@@ -29,39 +33,62 @@ class Look:
             return min(max(map(len, self.labels.values())), width // 6)
         return max(len(str(highest_number)), 4)
 
-    def rows(self, entry: Line, number: int | None, gutter: int, width: int) -> list[Text]:
-        text, room = painted(entry), width - gutter - 2
+    def rows(self, entry: Line, number: int | None, gutter: int, width: int) -> list[Runs]:
+        """Each is `width` cells."""
         cause, failure = self.causes.get(entry.place), self.failures.get(entry.place)
-        notes = _notes(cause, text.plain, room) if cause else []
+        room = max(width - gutter - 2, 2)
+        most_rows = None if self.wrap else _MOST_CAUSE_ROWS if cause and not self.left else 1
+        text = painted(entry, most_rows and self.left + most_rows * room)
         if cause or failure:
             text.stylize("alarm" if cause else "failed")
         for highlighter in self.highlighters:
             highlighter.mark(text)
-        if self.wrap:
-            parts = wrapped(text, room)
-        elif cause and not self.left:
-            parts = wrapped(text[: room * _MOST_CAUSE_ROWS], room)
-        else:
-            parts = [text[self.left : self.left + room + 1] if self.left or len(text) > room else text]
-        mark: Piece = ("✗", "alarm") if cause or failure else " "
-        first = line(mark, self._source(entry, number, gutter), " ", parts[0])
-        return [first, *(line(" " * (gutter + 2), part) for part in (*parts[1:], *notes))]
+        starts = list(islice(_row_starts(text.plain, room), most_rows)) if most_rows != 1 else [self.left]
+        # The last row takes enough to show whether it is cut.
+        parts = [runs_of(text, *span) for span in pairwise([*starts, starts[-1] + 2 * room])]
+        if cause:
+            parts += map(runs_of, _notes(cause, text.plain[: starts[-1] + room], room))
+        first: Runs = [
+            ("✗", ("alarm",)) if cause or failure else (" ", ()),
+            *self._source(entry, number, gutter),
+        ]
+        later: Runs = [(" " * (gutter + 1), ())]
+        return [
+            fitted([*(later if index else first), (" ", ()), *part], width)
+            for index, part in enumerate(parts)
+        ]
 
-    def _source(self, entry: Line, number: int | None, gutter: int) -> Text:
+    def _source(self, entry: Line, number: int | None, gutter: int) -> Runs:
         if not self.labels:
-            return line((f"{number or '':>{gutter}}", "muted"))
-        name = entry.place.file
-        index = list(self.labels).index(name) if name in self.labels else 0
-        return fit(line((self.labels.get(name, name), _SOURCE_STYLES[index % len(_SOURCE_STYLES)])), gutter)
+            return [(f"{number or '':>{gutter}}", ("muted",))]
+        return fitted(self._styled_labels.get(entry.place.file, ()), gutter)
+
+    @cached_property
+    def _styled_labels(self) -> dict[str, Runs]:
+        styled = zip(self.labels.items(), cycle(_SOURCE_STYLES))
+        return {name: runs_of(line((label, style))) for (name, label), style in styled}
 
     def failure_at(self, place: Place) -> str:
         failure = self.causes.get(place) or self.failures.get(place)
         return title(failure.kind) if failure else ""
 
 
+def _row_starts(text: str, room: int) -> Iterator[int]:
+    """Rows end after a space, where there is one in their second half."""
+    start = 0
+    while True:
+        yield start
+        row = text[start : start + room]
+        while (over := cell_len(row) - room) > 0:
+            row = row[: -(over + 1) // 2]
+        if start + len(row) >= len(text):
+            return
+        start += row.rfind(" ", len(row) // 2) + 1 or len(row)
+
+
 def _notes(cause: Cause, shown: str, room: int) -> list[Text]:
     """A progress bar may have overwritten the error, or the line may be cut before it."""
     words = cause.text.strip("… ")[:40]
-    hidden = [] if words in shown[: room * _MOST_CAUSE_ROWS] else [line((cause.text, "failed"))]
+    hidden = [] if words in shown else [line((cause.text, "failed"))]
     about = line((brief(cause), "odd"), (f"  {cause.remedy}", "warning"))
     return [row for text in (*hidden, about) for row in wrapped(text, room, ("└ ", "odd"))]

@@ -26,7 +26,7 @@ from tui.ui.logs import words
 from tui.ui.logs.look import Look
 from tui.ui.logs.paint import Highlighter
 from tui.ui.logs.pane import LogPane
-from tui.ui.logs.sources import Source, current, draw_sources, sources_of
+from tui.ui.logs.sources import Sidebar, Source, current, sources_of
 from tui.ui.page import Page
 from tui.ui.saving import save
 from tui.ui.widgets.lines import Lines
@@ -46,7 +46,7 @@ class LogsPage(Page):
     def __init__(self) -> None:
         super().__init__()
         self.pane = LogPane(self._moved)
-        self._sidebar = Lines(self._draw_sidebar, id="log-sources", classes="pane")
+        self._sidebar = Sidebar(self._switch)
         self._notices = Lines(self._draw_notices)
         self._run: Run | None = None
         self._sources: Sequence[Source] = ()
@@ -142,7 +142,7 @@ class LogsPage(Page):
                     causes={Place(each.file, each.offset): each for each in causes if each.file},
                 )
             )
-        self._sidebar.redraw()
+        self._sidebar.show(self._sources, self._scope)
         self._describe()
 
     def _changed(self) -> None:
@@ -157,7 +157,7 @@ class LogsPage(Page):
     def _update(self) -> None:
         self._update_due = False
         if self._viewer and self.is_attached:
-            view, selecting = self._viewer.view, self.pane.selected_from
+            view, selecting, before = self._viewer.view, self.pane.selected_from, self._footer_state()
             if view.filter != self.pane.view.filter:
                 self._filter = view.filter
                 self._highlight(self._search)
@@ -167,11 +167,19 @@ class LogsPage(Page):
                     f"The selection's start is too far away. {self.key('save')} saves the log.", "warning"
                 )
             self._describe()
+            if self._footer_state() != before:
+                self.footer.redraw()
+
+    def _footer_state(self) -> object:
+        return self.pane.following, self.pane.selected_from, self.pane.cursor is None
 
     def _moved(self) -> None:
         if self._viewer:
+            was_following = self._viewer.following
             self._viewer.pause_at(self.pane.cursor and self.pane.cursor.place)
             self._describe()
+            if was_following:
+                self.footer.redraw()
 
     def _describe(self) -> None:
         run, pane = self._run, self.pane
@@ -179,9 +187,10 @@ class LogsPage(Page):
             pane.set_message(*[self._refusal] if self._refusal else words.why_empty(self, run, pane.view))
         source = self._sources[current(self._sources, self._scope)].label if self._sources else ""
         title = run and joined([line(state_mark(run.state), " ", (run.id, "bold")), source, run.title])
-        self.set_title(pane, title or "", words.status(run, pane, self._search) if run and run.files else "")
+        pane.set_titles(
+            title or Text(), words.status(run, pane, self._search) if run and run.files else Text()
+        )
         self._notices.redraw()
-        self.footer.redraw()
 
     def _draw_notices(self, width: int) -> list[Text]:
         view, cluster = self.pane.view, self._run and self.sweeptop.following.clusters.get(self._run.cluster)
@@ -191,9 +200,6 @@ class LogsPage(Page):
         if len(notices) > _MOST_NOTICES:
             notices[1:] = [f"{len(notices) - 1} more logs are gone, unreadable or replaced."]
         return [fit(line((" ! ", "odd"), (notice, "warning")), width) for notice in notices]
-
-    def _draw_sidebar(self, width: int) -> list[Text]:
-        return draw_sources(self._sources, self._scope, width, self._sidebar.size.height)
 
     def _highlight(self, search: Pattern | None) -> None:
         styled = ((self._filter, "tab"), (search, "current"))
@@ -323,7 +329,7 @@ class LogsPage(Page):
             self._open(Scope("file", place.file), place, numbers[place])
 
     async def do_pick_log(self) -> None:
-        choices = [Choice(source.label, source.scope, source.note) for source in self._sources]
+        choices = [Choice(source.label, source.scope, line(*source.note)) for source in self._sources]
         await self.sweeptop.open(Picker("Show", choices), self._switch)
 
     def do_next_log(self) -> None:

@@ -15,18 +15,24 @@ from tui.runs.logs.lines import Line, Pattern
 from tui.text import CONTROL, ESCAPE
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,64}m")
-_LEVELS = {
-    "failed": r"ERROR|CRITICAL|FATAL|Traceback|[A-Z]\w{0,60}(?:Error|Exception)(?=:)|(?<=\[)E(?=\])",
-    "warning": r"WARN(?:ING)?|(?<=\[)W(?=\])",
-}
-_LEVEL = re.compile("|".join(rf"\b(?P<{style}>{words})\b" for style, words in _LEVELS.items()))
+# Each group is named after its style.
+_LEVEL = re.compile(
+    r"\b(?=[A-Z])(?:(?P<failed>ERROR|CRITICAL|FATAL|Traceback|\w{1,60}(?:Error|Exception)(?=:)|(?<=\[)E(?=\]))"
+    r"|(?P<warning>WARN(?:ING)?|(?<=\[)W(?=\])))\b"
+)
 _STAMP = re.compile(STAMP)
 _HEAD = 160  # characters in which timestamps and levels are looked for
+_UNSEEN = 500  # more than a secret, which is no longer recognised once it is cut
 _LEGIBLE = Style(conceal=False, blink=False, blink2=False)
 _HIGHLIGHT_SECONDS = 0.1
 
 
-def painted(line: Line) -> Text:
+def painted(line: Line, enough: int | None = None) -> Text:
+    """It may end anywhere well after `enough` characters."""
+    if enough and len(line.raw) > enough + 2 * _UNSEEN:
+        begun = painted(line._replace(raw=line.raw[: enough + 2 * _UNSEEN], omitted=0))
+        if len(begun) > enough + _UNSEEN:
+            return begun
     safe = line.text
     text = _coloured(line.raw) if "\x1b" in line.raw else None
     # Colours cannot be laid over text from which a secret was taken.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 
 from rich.text import Text
 from textual import events
@@ -12,9 +12,9 @@ from tui.runs.logs.lines import Line, Place
 from tui.runs.logs.viewer import View
 from tui.runs.logs.window import index_of
 from tui.ui.ink import Piece, line, wrapped
+from tui.ui.logs.framed import Framed, Runs, fitted, runs_of
 from tui.ui.logs.look import Look
 from tui.ui.logs.paint import painted
-from tui.ui.widgets.lines import Drawn
 
 _KEPT_LINES = 400
 _MARGIN = 2
@@ -23,11 +23,13 @@ _WHEEL = 3
 _Spot = tuple[int, int]  # a line's index, and one of its rows
 
 
-class LogPane(Drawn, can_focus=True):
+class LogPane(Framed, can_focus=True):
     """`on_move` is called when the user moves the cursor, which ends following."""
 
+    FRAME = "accent"
+
     def __init__(self, on_move: Callable[[], None]) -> None:
-        super().__init__(id="log", classes="pane")
+        super().__init__(id="log")
         self.view = View()
         self.look = Look()
         self.following = True
@@ -37,9 +39,8 @@ class LogPane(Drawn, can_focus=True):
         self._cursor = 0
         self._top: _Spot = (0, 0)
         self._gutter = 0
-        self._rows: dict[tuple[Line, int | None], list[Text]] = {}
-        self._strips: dict[tuple[Line, int | None, int, str], Strip] = {}
-        self._frame: list[Strip] | None = None
+        self._rows: dict[tuple[Line, int | None], list[Runs]] = {}
+        self._strips: dict[tuple[Line, int | None, int, str, bool], Strip] = {}
 
     @property
     def cursor(self) -> Line | None:
@@ -64,7 +65,7 @@ class LogPane(Drawn, can_focus=True):
     def set_look(self, look: Look) -> None:
         if look != self.look:
             self.look = look
-            self._restyle()
+            self.restyle()
 
     def show(self, view: View, *, following: bool) -> None:
         before, cursor = self.view, self.cursor
@@ -85,18 +86,14 @@ class LogPane(Drawn, can_focus=True):
         self._top = (self._cursor, 0) if top is None else (top, self._top[1])
         self._measure()
         if not following and view.lines and (top is None or (jumped and not self._is_in_view())):
-            self._top = self._walk((self._cursor, 0), -self.size.height // 2 + 2)
+            self._top = self._walk((self._cursor, 0), -self.inner_height // 2 + 2)
         self._settle(reveal=jumped or view.lines[-1:] != before.lines[-1:])
         if jumped and not following:
             self._reveal_match()
 
-    def repaint(self) -> None:
-        self._frame = None
-        self.refresh()
-
     def _measure(self) -> None:
         last = self.view.lines and self.view.number(self.view.lines[-1])
-        gutter = self.look.gutter(self.size.width, last or 0)
+        gutter = self.look.gutter(self.inner_width, last or 0)
         if gutter != self._gutter:
             self._gutter = gutter
             self._forget()
@@ -105,29 +102,21 @@ class LogPane(Drawn, can_focus=True):
         self._rows.clear()
         self._strips.clear()
 
-    def _restyle(self) -> None:
+    def restyle(self) -> None:
         self._forget()
         self._measure()
         self._top = self._top[0], 0
         self._settle()
 
-    def on_resize(self) -> None:
-        self._restyle()
-
-    def notify_style_update(self) -> None:
-        super().notify_style_update()
-        self._strips.clear()
-        self._frame = None
-
     # Rows
 
-    def _rows_of(self, index: int) -> list[Text]:
+    def _rows_of(self, index: int) -> list[Runs]:
         entry = self.view.lines[index]
         key = entry, self.view.number(entry)
         if key not in self._rows:
             if len(self._rows) > _KEPT_LINES:
                 self._forget()
-            width = (self.size.width or self.app.size.width) - 2  # the cursor's mark, and the thumb
+            width = self.inner_width - 2  # the cursor's mark, and the thumb
             self._rows[key] = self.look.rows(*key, self._gutter, width)
         return self._rows[key]
 
@@ -146,12 +135,8 @@ class LogPane(Drawn, can_focus=True):
         return index, len(self._rows_of(index)) - 1
 
     @property
-    def _height(self) -> int:
-        return max(self.size.height, 1)
-
-    @property
     def _bottom(self) -> _Spot:
-        return self._walk(self._top, self._height - 1)
+        return self._walk(self._top, self.inner_height - 1)
 
     def _is_in_view(self) -> bool:
         return self._top <= (self._cursor, 0) and self._last_row(self._cursor) <= self._bottom
@@ -160,14 +145,14 @@ class LogPane(Drawn, can_focus=True):
         """Brings the cursor into view, and leaves no empty rows below the last line."""
         if self.view.lines:
             if reveal and not self.following:
-                margin = min(_MARGIN, (self._height - 1) // 2)
-                lowest = self._walk(self._walk(self._last_row(self._cursor), margin), 1 - self._height)
+                margin = min(_MARGIN, (self.inner_height - 1) // 2)
+                lowest = self._walk(self._walk(self._last_row(self._cursor), margin), 1 - self.inner_height)
                 highest = self._walk((self._cursor, 0), -margin)
                 # A line taller than the pane may show any part of itself.
                 self._top = min(max(self._top, min(lowest, highest)), max(lowest, highest))
             last = self._last_row(len(self.view.lines) - 1)
             if self.following or self._bottom == last:
-                self._top = self._walk(last, 1 - self._height)
+                self._top = self._walk(last, 1 - self.inner_height)
         self.repaint()
 
     def _reveal_match(self) -> None:
@@ -175,7 +160,7 @@ class LogPane(Drawn, can_focus=True):
         entry, look = self.cursor, self.look
         if entry and look.highlighters and not look.wrap:
             spans = look.highlighters[-1].spans(painted(entry).plain)
-            room = self.size.width - self._gutter - 5
+            room = self.inner_width - self._gutter - 5
             if spans and not any(look.left <= start and end <= look.left + room for start, end in spans):
                 start, end = spans[0]
                 self.set_look(replace(look, left=0 if end <= room else max(0, start - room // 2)))
@@ -215,10 +200,10 @@ class LogPane(Drawn, can_focus=True):
         self._step(-1)
 
     def do_page_down(self) -> None:
-        self._scroll(self._height)
+        self._scroll(self.inner_height)
 
     def do_page_up(self) -> None:
-        self._scroll(-self._height)
+        self._scroll(-self.inner_height)
 
     def on_mouse_scroll_down(self) -> None:
         self._scroll(_WHEEL)
@@ -228,51 +213,42 @@ class LogPane(Drawn, can_focus=True):
 
     def on_click(self, event: events.Click) -> None:
         if self.view.lines and (offset := event.get_content_offset(self)) is not None:
-            self.move_to(self._walk(self._top, offset.y)[0])
+            self.move_to(self._walk(self._top, max(offset.y - 1, 0))[0])
 
     def do_left(self) -> None:
-        self.set_look(replace(self.look, left=max(0, self.look.left - self.size.width // 2)))
+        self.set_look(replace(self.look, left=max(0, self.look.left - self.inner_width // 2)))
 
     def do_right(self) -> None:
         in_view = self.view.lines[self._top[0] : self._bottom[0] + 1] if self.view.lines else ()
         spare = (
-            max((len(painted(entry)) for entry in in_view), default=0) - self.size.width + self._gutter + 4
+            max((len(painted(entry)) for entry in in_view), default=0) - self.inner_width + self._gutter + 4
         )
         if spare > self.look.left and not self.look.wrap:
-            self.set_look(replace(self.look, left=min(spare, self.look.left + self.size.width // 2)))
+            self.set_look(replace(self.look, left=min(spare, self.look.left + self.inner_width // 2)))
 
     # Drawing
 
-    def render_line(self, y: int) -> Strip:
-        if self._frame is None:
-            self._frame = self._draw()
-        return self._frame[y] if y < len(self._frame) else Strip.blank(self.size.width, self.rich_style)
-
-    def _draw(self) -> list[Strip]:
-        width, lines = self.size.width, self.view.lines
+    def draw(self) -> list[Strip]:
+        width, lines = self.inner_width, self.view.lines
         if not lines:
-            texts = (row for text in self._message for row in (Text(), *wrapped(line(text), width - 1, "  ")))
-            return [self.strip(text, width) for text in texts]
-        selected = self._selected()
-        spots = chain.from_iterable(
-            ((index, row) for row in range(len(self._rows_of(index))))
-            for index in range(self._top[0], len(lines))
-        )
-        shown = list(islice(spots, self._top[1], self._top[1] + self._height))
-        thumb, blank = (self.strip(line((glyph, "border")), 1) for glyph in "▐ ")
-        lit = self._thumb(shown[-1][0])
+            rows = (row for text in self._message for row in (Text(), *wrapped(line(text), width - 1, "  ")))
+            return [self.row(fitted(runs_of(row), width)) for row in islice(rows, self.inner_height)]
+        spots = ((i, row) for i in range(self._top[0], len(lines)) for row in range(len(self._rows_of(i))))
+        shown = list(islice(spots, self._top[1], self._top[1] + self.inner_height))
+        selected, thumb = self._selected(), self._thumb(shown[-1][0])
         return [
-            self._strip(index, row, index in selected) + (thumb if y in lit else blank)
-            for y, (index, row) in enumerate(shown)
+            self._strip(index, row, index in selected, y in thumb) for y, (index, row) in enumerate(shown)
         ]
 
-    def _strip(self, index: int, row: int, selected: bool) -> Strip:
+    def _strip(self, index: int, row: int, selected: bool, thumb: bool) -> Strip:
         entry, at_cursor = self.view.lines[index], index == self._cursor and not self.following
         mark = "▶" if at_cursor and not row else "┃" if selected else " " if at_cursor else ""
-        key = entry, self.view.number(entry), row, mark
+        key = entry, self.view.number(entry), row, mark, thumb
         if key not in self._strips:
-            text = line((mark or " ", "accent"), self._rows_of(index)[row])
-            self._strips[key] = self.strip(text, self.size.width - 1, "cursor" if mark else "")
+            runs: Runs = [(mark or " ", ("accent",)), *self._rows_of(index)[row]]
+            if mark:
+                runs = [(text, ("cursor", *styles)) for text, styles in runs]
+            self._strips[key] = self.row([*runs, ("▐" if thumb else " ", ("border",))])
         return self._strips[key]
 
     def _thumb(self, last: int) -> range:
@@ -283,8 +259,13 @@ class LogPane(Drawn, can_focus=True):
             return range(0)
         place = view.lines[first].place
         if view.at_start and view.at_end:
-            share, length = first / len(view.lines), max(1, self._height * (last - first) // len(view.lines))
+            share, length = (
+                first / len(view.lines),
+                max(1, self.inner_height * (last - first) // len(view.lines)),
+            )
         else:
             share, length = place.offset / max(view.sizes.get(place.file, 0), 1), 1
-        start = min(int((1 if at_bottom or self.following else share) * self._height), self._height - length)
+        start = min(
+            int((1 if at_bottom or self.following else share) * self.inner_height), self.inner_height - length
+        )
         return range(start, start + length)

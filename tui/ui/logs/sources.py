@@ -1,16 +1,18 @@
 """The list of what can be shown of a run: all its logs, each role, each file."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
-from rich.text import Text
+from textual import events
+from textual.strip import Strip
 
 from tui.diagnosis.sources import source_of
 from tui.runs.board import Run
 from tui.runs.logs.scopes import Scope, in_order, roles_of
-from tui.text import count
-from tui.ui.ink import fit, line, spread
+from tui.text import count, shown
+from tui.ui.logs.framed import Framed, fitted
 
 
 class Source(NamedTuple):
@@ -20,10 +22,8 @@ class Source(NamedTuple):
     failures: int
 
     @property
-    def note(self) -> Text:
-        return line(
-            (f"✗{self.failures} " * bool(self.failures), "failed"), (f"{size(self.size):>7}", "muted")
-        )
+    def note(self) -> tuple[tuple[str, str], ...]:
+        return (f" ✗{self.failures}" * bool(self.failures), "failed"), (f"{size(self.size):>8}", "muted")
 
 
 def size(number: float) -> str:
@@ -32,6 +32,11 @@ def size(number: float) -> str:
             break
         number /= 1000
     return f"{number:.{int(number < 9.95 and unit != 'B')}f} {unit}"
+
+
+@lru_cache(maxsize=8192)
+def _label(name: str) -> str:
+    return " ".join(shown(name).split())
 
 
 def sources_of(run: Run) -> list[Source]:
@@ -46,7 +51,7 @@ def sources_of(run: Run) -> list[Source]:
         role = source_of(file.name).role
         if 1 < (number := roles.pop(role, 0)) < len(run.files):
             sources.append(merged(Scope("role", role), f"all {number} {role} logs"))
-        sources.append(Source(Scope("file", file.name), file.name, file.size, failures[file.name]))
+        sources.append(Source(Scope("file", file.name), _label(file.name), file.size, failures[file.name]))
     return sources
 
 
@@ -54,15 +59,32 @@ def current(sources: Sequence[Source], scope: Scope) -> int:
     return next((index for index, source in enumerate(sources) if source.scope == scope), 0)
 
 
-def draw_sources(sources: Sequence[Source], scope: Scope, width: int, height: int) -> list[Text]:
-    here = current(sources, scope)
-    top = max(0, min(here - height // 2, len(sources) - height))
-    rows = []
-    for index, source in enumerate(sources[top : top + height], top):
-        is_file = source.scope.kind == "file"
-        label = line(
-            "  " * is_file, (source.label, "heading" if index == here else "" if is_file else "bold")
-        )
-        row = line(("› " if index == here else "  ", "accent"), spread(label, source.note, width - 3))
-        rows.append(fit(row, width))
-    return rows
+class Sidebar(Framed):
+    def __init__(self, choose: Callable[[Scope], None]) -> None:
+        super().__init__(id="log-sources")
+        self._choose = choose
+        self._sources: Sequence[Source] = ()
+        self._here = 0
+
+    def show(self, sources: Sequence[Source], scope: Scope) -> None:
+        self._sources, self._here = sources, current(sources, scope)
+        self.repaint()
+
+    @property
+    def _in_view(self) -> range:
+        top = max(0, min(self._here - self.inner_height // 2, len(self._sources) - self.inner_height))
+        return range(top, min(top + self.inner_height, len(self._sources)))
+
+    def draw(self) -> Iterator[Strip]:
+        for index in self._in_view:
+            source, is_here = self._sources[index], index == self._here
+            is_file = source.scope.kind == "file"
+            style = "heading" if is_here else "none" if is_file else "bold"
+            label = ("› " if is_here else "  ") + "  " * is_file + source.label
+            room = self.inner_width - sum(len(text) for text, _ in source.note) - 1
+            note = ((text, (style,)) for text, style in source.note)
+            yield self.row([*fitted([(label, (style,))], room), *note, (" ", ())])
+
+    def on_click(self, event: events.Click) -> None:
+        if 0 < event.y <= len(self._in_view):
+            self._choose(self._sources[self._in_view[event.y - 1]].scope)
