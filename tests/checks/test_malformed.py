@@ -1,4 +1,4 @@
-"""No value of any type, anywhere, may crash a check; and files as editors save them give the same findings."""
+"""No value anywhere may crash a check; and files as editors save them give the same findings."""
 
 import copy
 

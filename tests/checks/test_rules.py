@@ -28,6 +28,10 @@ SINGLE = "{tp: 8, ep: 8, conc-start: 4, conc-end: 64} # on b200"
 OF_8P = "{num-worker: 1, tp: 8, ep: 8, dp-attn: true} # of 8p"
 NAMED = '"CONFIG_FILE=recipes/sglang/gb200-fp4/8k1k/disagg-2p1d-tp4-dep8.yaml"'
 EXTERNAL = '"CONFIG_FILE=recipes/trtllm/gb200-fp4/8k1k/stp/ctx9_gen1_dep8_c60.yaml"'
+DRAFTING = "\n      ".join(
+    f"speculative-{flag}"
+    for flag in ("num-draft-tokens: 3", "num-steps: 3", "eagle-topk: 1", "algorithm: EAGLE")
+)
 
 
 def single(old, new):
@@ -81,6 +85,11 @@ CASES = [
     ("key-name hint", *single("ep: 8", "ep: 8, spec-decoding: mtp"), "does not say so"),
     ("key-name warning", MASTER, "dsr1-fp4-b200-sglang:", "dsr1-fp4-b200-sglang-1k1k:", "1024/1024"),
     ("key-name hint", MASTER, "dsr1-fp4-gb200-vllm-agentic-mtp:", "dsr1-vllm-hicache-mtp:", "hicache"),
+    ("key-name hint", MASTER, "vllm-agentic-mtp:", "vllm-mtp:", "only agentic scenarios"),
+    ("key-name hint", MASTER, "framework: dynamo-trt", "framework: dynamo-trtllm", "says trtllm"),
+    ("key-name hint", AMD, "framework: sglang-disagg", "framework: sglang", "says sglang-disagg"),
+    ("model warning", AMD, "R1-FP4", "R1-NVFP4", "other hardware than mi355x"),
+    ("model warning", MASTER, "model: nvidia/", "model: amd/", "other hardware than gb200"),
     ("model warning", MASTER, "R1-FP4", "R2-FP4", "another version"),
     ("model warning", MASTER, "R1-FP4", "R1-MXFP8", "is fp8"),
     ("model warning", MASTER, "model: nvidia/", "model: /scratch/models/", "repository id"),
@@ -91,7 +100,7 @@ CASES = [
     ("runner warning", MASTER, "runner: b200", "runner: b200-test", "Did you mean 'b200'"),
     ("runner warning", RUNNERS, "[b300-nv_0]", "[b300-nv_0, h200-nv_1]", "another GPU"),
     ("odd-field hint", MASTER, "sglang:v0.5.8", "sglang:0.5.8", "without a v"),
-    ("odd-field hint", MASTER, "model: nvidia/", "model: amd/", "have nvidia/DeepSeek-R1-FP4"),
+    ("odd-field hint", MASTER, "model: nvidia/", "model: mine/", "have nvidia/DeepSeek-R1-FP4"),
     ("odd-field warning", MASTER, "precision: fp4", "precision: nvfp4", "Write fp4"),
     ("conc-list warning", AMD, "[4, 8, 16]", "[4, 8, 8]", "8 twice"),
     ("conc-order hint", AMD, "[4, 8, 16]", "[4, 80, 16]", "neither rises nor falls"),
@@ -106,6 +115,19 @@ CASES = [
     ("nodes error", RECIPE, "decode_nodes: 2", "decode_nodes: 1", "take 8 GPUs, and their nodes have 4"),
     ("nodes hint", RECIPE, "decode_nodes: 2", "decode_nodes: 3", "idle nodes"),
     ("nodes warning", RECIPE, "gpus_per_node: 4", "gpus_per_node: 8", "gb200 node has 4"),
+    ("nodes error", RECIPE, "prefill_nodes: 2", "prefill_nodes: 1\n  spread_workers: true", "one to a node"),
+    ("stale-comment hint", AMD, "      - spec-decoding", "      # 1P1D\n      - spec-decoding", "is 1P2D"),
+    ("field-mismatch hint", AMD, "DECODE_MTP_SIZE=1", "MODEL_PATH=/models/r1-fp8", "names fp8 weights"),
+    ("field-mismatch hint", AGENTIC, "NixlConnector", "LMCacheConnectorV1", "off in the master, but on"),
+    ("topology warning", AGENTIC, "max-num-seqs: 8", "dcp-size: 2", "dcp-size is 1 in the master, but 2"),
+    ("conflict hint", RECIPE, "stream-interval: 50", DRAFTING, "steps + 1 tokens: 4, not 3"),
+    ("no-effect warning", RECIPE, "stream-interval", "NCCL_DEBUG", "Move it to decode_environment"),
+    ("name hint", RECIPE, "dsr1-2p1d", "dsr1-2p1d-tep4-dep8", "prefill TP4, but its name says tep4"),
+    ("name hint", RECIPE, "dsr1-2p1d", "dsr1-1p1d", "also named dsr1-1p1d"),
+    ("name hint", AGENTIC, "path: dsr1", "path: dsr1-fp8", "model.path says fp8"),
+    ("schema error", AMD, "kv-p2p-transfer: nixl", "kv-p2p-transfer: [nixl]", "must be a name"),
+    ("unknown-field error", AMD, "search-space", "search_space", "Write search-space"),
+    ("duplicate-key hint", CHANGELOG, "- dsr1-*", "- dsr1-*\n    - dsr1-*", "names dsr1-* twice"),
     ("speculation warning", AMD, "DECODE_MTP_SIZE=1", "DECODE_MTP_SIZE=0", "DECODE_MTP_SIZE is 0"),
     ("speculation warning", MASTER, "spec-decoding: mtp", "spec-decoding: none", "off in the master"),
     ("dangling-recipe error", MASTER, NAMED, NAMED.replace("dep8", "dep9"), "Did you mean"),
@@ -185,7 +207,6 @@ CASES = [
     ("odd-value hint", RECIPE, "interval: 50", "interval: 5", "5 here"),
     ("stray-key hint", RECIPE, "stream-interval", "eager: true\n      stream-interval", "in none of its 6"),
     ("model-alias warning", RECIPE, "path: dsr1", "path: ds-r1", "defines the alias dsr1"),
-    ("model-alias hint", RECIPE, "path: dsr1", "path: ds-r1", "dsr1 in 6 recipes"),
     ("launcher-refuses error", LAUNCHER, '== "dsr1"', '== "DeepSeek-R1"', "exits at once"),
     ("launcher-image warning", LAUNCHER, "$STEM.sqsh", "patched.sqsh", "fixed path"),
     ("launcher-branch warning", LAUNCHER, "checkout release", "checkout trial", "cites release"),
@@ -201,7 +222,7 @@ CASES = [
     ("changelog-schema warning", CHANGELOG, "pr-link", "pr_link", "Did you mean 'pr-link'"),
     ("changelog-schema error", CHANGELOG, "- config-keys", "- stray\n- config-keys", "not a changelog entry"),
 ]
-TESTED_BELOW = {"missing-key", "missing-field", "odd-recipe", "odd-lengths", "changelog-missing"}
+TESTED_BELOW = {"missing-key", "missing-field", "odd-recipe", "odd-lengths", "changelog-missing", "misplaced"}
 
 
 def of_rule(root, name):
@@ -246,17 +267,44 @@ def test_a_recipe_of_another_design_gets_one_hint_on_what_it_lacks(root):
     assert "in: no watchdog-timeout." in finding.message
 
 
-def test_a_misspelling_in_a_family_of_its_own_is_found(root):
-    text = (root / RECIPE).read_text()
-    write(root, {RECIPE.replace("sglang/", f"copy{copy}/"): text for copy in range(3)})
-    lonely = RECIPE.replace("sglang/", "lonely/")
-    write(root, {lonely: text.replace("watchdog-timeout", "watchdog-timout")})
+def test_without_a_launcher_an_alias_is_set_against_the_other_recipes(root):
+    (root / LAUNCHER).unlink()
+    line = edit(root, RECIPE, "path: dsr1", "path: ds-r1")
+    (finding,) = of_rule(root, "model-alias")
+    assert (finding.severity, finding.line) == ("hint", line)
+    assert "dsr1 in 6 recipes" in finding.message
+
+
+def test_a_listed_runner_for_trials(root):
+    edit(root, RUNNERS, "  b200:", "  b200-test:")
+    line = edit(root, MASTER, "runner: b200", "runner: b200-test")
+    assert [(f.rule, f.severity, f.line) for f in findings(root)] == [("runner", "hint", line)]
+
+
+def test_a_recipe_without_lengths_must_hold_the_masters(root):
+    edit(root, RECIPE, "sa-bench\n  isl: 8192\n  osl: 1024", "custom\n  command: run")
+    line = edit(root, RECIPE, "length: 9600", "length: 9000")
+    assert [(f.severity, f.line) for f in of_rule(root, "context-length")] == [("error", line)]
+
+
+def test_a_speculating_recipe_needs_the_chat_template(root):
+    edit(root, RECIPE, "stream-interval: 50", "speculative-algorithm: EAGLE")
+    assert of_rule(root, "conflict") == []
+    edit(root, RECIPE, "  use_chat_template: true\n", "")
+    assert [f.line for f in of_rule(root, "conflict")] == [line_of(root, RECIPE, "benchmark:")]
+
+
+def test_a_wrong_key_in_an_entry_at_the_top_of_a_long_changelog(root):
+    link = "https://github.com/SemiAnalysisAI/InferenceX/pull/{}".format
+    old = "".join(change("dsr1-*", link=link(n)).replace("Change", f"Change {n}") for n in range(1, 20))
+    write(root, {CHANGELOG: change("dsr2", link=link(20)) + change("gone", link=link(1)) + old})
+    assert [(f.rule, f.line) for f in findings(root)] == [("changelog-key", 2)]
+
+
+def test_a_syntax_error_also_names_the_line_above(root):
+    line = edit(root, RECIPE, "use_chat_template: true", "use_chat_template true\n\n  req_rate: inf")
     (finding,) = findings(root)
-    assert (finding.rule, finding.file, finding.line) == (
-        "misspelt",
-        lonely,
-        line_of(root, lonely, "watchdog"),
-    )
+    assert (RECIPE, line) in places(finding)
 
 
 def test_a_key_lacks_what_the_schema_of_the_others_requires(root):

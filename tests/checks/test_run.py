@@ -9,6 +9,7 @@ from tests.checks.checkout import (
     KEY,
     MASTER,
     RECIPE,
+    RUNNERS,
     change,
     edit,
     findings,
@@ -54,6 +55,26 @@ def test_a_comment_silences_its_own_line_only(root, comment):
     edit(root, recipe_path(2), "length: 900", "length: 900  # sweeptop: ignore[gpus]")
     (finding,) = findings(root)
     assert finding.recipes == {recipe_path(2), recipe_path(3)}
+
+
+def test_one_slip_gives_one_finding_and_silencing_it_brings_no_echo(root):
+    line = edit(root, RECIPE, "requests: 128", "requests: 16")
+    (finding,) = findings(root)
+    assert (finding.rule, finding.line) == ("capacity", line)
+    assert "the same as prefill's" in finding.message
+    assert findings(root, ignore=("capacity",)) == []
+
+
+def test_a_change_shows_a_weak_vote_only_against_the_field_that_it_sets(committed):
+    for gpu in ("b300", "h100", "h200"):
+        edit(committed, MASTER, f"fp4-{gpu}-sglang:", f"fp4-b200-sglang-{gpu[0]}x{gpu[1]}:")
+        edit(committed, MASTER, f"runner: {gpu}", "runner: b200")
+    edit(committed, RUNNERS, "  b200:", "  b200-spare: [b200-nv_1]\n  b200:")
+    git(committed, "commit", "-am", "Run all on one GPU")
+    line = edit(committed, MASTER, "runner: b200", "runner: b200-spare")
+    announce(committed, "dsr1-fp4-b200-sglang")
+    assert findings(committed) == []
+    assert [(f.rule, f.line) for f in findings(committed, "HEAD")] == [("odd-field", line)]
 
 
 def test_settings_silence_a_rule_and_a_misspelt_one_is_refused(root):
@@ -166,7 +187,7 @@ def test_the_command_exits_with_1_only_for_errors(root):
     done = sweeptop("check", "--repo", root)
     assert done.returncode == 1
     assert done.stdout.startswith(f"{RECIPE}:{line}: error [context-length]\n")
-    assert done.stdout.endswith("1 error, 1 warning, 1 hint.\n")
+    assert done.stdout.endswith("1 error, 1 warning, 0 hints.\n")
 
 
 def test_an_unknown_base_is_one_clear_message(committed):
@@ -192,4 +213,11 @@ def test_messages_hold_no_secret_and_no_escape(root):
 
 def test_the_sample_checkout_shows_its_planted_slips_and_nothing_else():
     found = findings(ROOT / "sample_configs/checkout")
-    assert sorted((f.rule, f.file.rpartition("/")[2]) for f in found) == []
+    assert sorted((f.rule, f.file.rpartition("/")[2]) for f in found) == [
+        ("capacity", "hightpt_2.yaml"),
+        ("conc-mismatch", "nvidia-master.yaml"),
+        ("duplicate-key", "disagg-gb200-3p1d-dep4-dep16.yaml"),
+        ("missing-key", "disagg-gb200-4p1d-dep16-c128-mtp.yaml"),
+        ("misspelt", "disagg-gb200-2p1d-dep4-dep8.yaml"),
+        ("odd-value", "disagg-gb200-3p1d-dep4-dep16.yaml"),
+    ]

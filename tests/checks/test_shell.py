@@ -71,7 +71,8 @@ def test_conditions_are_decided_as_bash_decides_them(first, second):
     assert is_refused(script) == bool(subprocess.run(["/bin/bash", "-c", script], env=JOB).returncode)
 
 
-WORDS = "if then elif else fi case in esac ;; ; \n { } ( ) [[ ]] ! && || == \" ' \\ # <<EOF EOF $MODEL A=1 exit 1 do done"
+WORDS = "if then elif else fi case in esac ;; ; \n { } ( ) [[ ]] ! && || == "
+WORDS += "\" ' \\ # <<EOF EOF $MODEL A=1 exit 1 do done"
 
 
 @given(st.lists(st.sampled_from(WORDS.split(" ")), max_size=30))

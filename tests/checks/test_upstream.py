@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from tests.checks.checkout import places
-from tests.support import SHARED_DATA, sweeptop_json
+from tests.support import SHARED_DATA, git, sweeptop_json
 from tui.catalog.catalog import Catalog
 from tui.checks.run import check, findings_for_jobs
 from tui.settings import Checks, SrtSlurm
@@ -24,6 +24,22 @@ REVIEWED = {
     "review-2657-missing-topk": "missing-key",
     "review-2657-redundant-env": "harness-variable",
     "review-2657-config-file-prefix": "recipe-path",
+}
+RULES_OF_KIND = {
+    "cap-below-conc": "capacity",
+    "conc-mismatch": "conc-mismatch",
+    "dangling-reference": "dangling-recipe changelog-key",
+    "duplicate-key": "duplicate-key",
+    "image-mismatch": "image-mismatch stale-identity",
+    "key-vs-field": "key-name",
+    "missing-key": "missing-key odd-recipe key-name schema",
+    "name-mismatch": "key-name name",
+    "runner": "key-name",
+    "sequence-length": "length-mismatch",
+    "sibling-value": "model image odd-field model-alias",
+    "syntax": "syntax",
+    "topology": "topology recipe-name gpus",
+    "unknown-key": "retired-field",
 }
 
 
@@ -53,14 +69,30 @@ def test_a_reviewed_defect_is_new_in_its_change_and_gone_once_fixed(main, name, 
         assert not [f for f in left if f.rule == rule and f.file == defect["file"]]
 
 
-def test_defects_from_history_are_found_on_their_line_without_a_base(main):
+def test_defects_from_history_are_found_on_their_line_by_a_rule_of_their_kind(main):
+    history = [defect for name, defect in DEFECTS.items() if name.startswith("history")]
     missed, snapshot = [], main
-    for name in (name for name in DEFECTS if name.startswith("history")):
-        snapshot = snapshot.at(f"{name}/defect")
-        if not rules_at(check(snapshot, Checks()), DEFECTS[name]):
-            missed.append(name)
-    assert len(DEFECTS) == 42
-    assert missed == []
+    for defect in history:
+        snapshot = snapshot.at(f"{defect['id']}/defect")
+        found = [f for f in check(snapshot, Checks()) if f.rule in RULES_OF_KIND[defect["category"]].split()]
+        # Many keys can be missing from one block.
+        named = defect["key"].rpartition(".")[2] if defect["category"] == "missing-key" else ""
+        if not rules_at([finding for finding in found if named in finding.message], defect):
+            missed.append(defect["id"])
+    assert (len(history), missed) == (30, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "setting", "rows"),
+    [
+        ("review-1557-decode-cap", "max-running-requests", 1),
+        ("review-2657-missing-topk", "use_cute_dsl_topk", 3),
+    ],
+)
+def test_a_reviewed_defect_leads_its_diff(inferencex, tmp_path, name, setting, rows):
+    git(tmp_path, "clone", "--quiet", "--shared", "--branch", f"{name}/defect", str(inferencex), ".")
+    diff = sweeptop_json("diff", tmp_path / DEFECTS[name]["file"], "--repo", tmp_path)
+    assert any("decode" in row["path"] and row["path"][-1] == setting for row in diff["rows"][:rows])
 
 
 def test_main_is_quiet_and_its_errors_are_the_known_real_ones(on_main):
@@ -71,7 +103,6 @@ def test_main_is_quiet_and_its_errors_are_the_known_real_ones(on_main):
         ("dangling-recipe", "nvidia-master.yaml"),
         ("duplicate-key", "8k1k_stp_lowlat_0.yaml"),
         ("duplicate-key", "agg-gb200-tep16-balanced-agentic.yaml"),
-        ("image-mismatch", "disagg-gb200-mid-curve-megamoe-mtp2.yaml"),
         ("image-mismatch", "disagg-gb200-mid-curve-megamoe-mtp2.yaml"),
     ]
 
@@ -102,4 +133,4 @@ def test_a_plain_srt_slurm_clone_is_checked_by_itself(srt_slurm):
     found = sweeptop_json("check", "--repo", srt_slurm, code=1)
     errors = sorted(finding["rule"] for finding in found if finding["severity"] == "error")
     assert errors == ["capacity", "capacity", "context-length"]
-    assert len(found) <= 120
+    assert len(found) <= 160

@@ -75,7 +75,7 @@ class ConfigKey:
     def entries(self) -> tuple[Entry, ...]:
         """The search-space entries that can be found, also where the key has a problem."""
         found = []
-        for kind, path, scenario in self._scenarios():
+        for kind, path, scenario in self.scenarios():
             space = mapping(scenario).get("search-space")
             for index, entry in enumerate(space if isinstance(space, list) else ()):
                 if isinstance(entry, Map):
@@ -89,7 +89,7 @@ class ConfigKey:
         scenarios = mapping(self.value["scenarios"])
         return [(kind, ("scenarios", kind), scenarios.get(kind)) for kind in (FIXED, AGENTIC)]
 
-    def _scenarios(self) -> list[tuple[str, KeyPath, Any]]:
+    def scenarios(self) -> list[tuple[str, KeyPath, Any]]:
         return [
             (kind, (*path, index), scenario)
             for kind, path, scenarios in self._scenario_lists()
@@ -104,9 +104,9 @@ class ConfigKey:
         for _, path, scenarios in self._scenario_lists():
             if scenarios is not None and not isinstance(scenarios, list):
                 raise Fault(path, f"{path[-1]} must be a list. Start each item with a dash")
-        if not self._scenarios():
+        if not self.scenarios():
             raise Fault(("scenarios",), f"it has no scenarios. List some under scenarios.{FIXED}")
-        for _, path, scenario in self._scenarios():
+        for _, path, scenario in self.scenarios():
             space = mapping(scenario).get("search-space")
             if not isinstance(space, list) or not all(isinstance(entry, Map) for entry in space):
                 raise Fault((*path, "search-space"), "each scenario needs search-space, a list of mappings")

@@ -58,7 +58,7 @@ class Rules(Generic[Subject]):
         return {rule.name for rule, _ in self._functions}
 
     def apply(self, subjects: Sequence[Subject]) -> list[tuple[Subject, Rule, Slip]]:
-        """In the order of `subjects`. Running one rule over all of them is a third quicker than the reverse."""
+        """In the order of `subjects`. Running one rule over all of them is quicker than the reverse."""
         found = [
             (index, rule, slip)
             for rule, function in self._functions

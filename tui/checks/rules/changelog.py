@@ -16,7 +16,8 @@ from tui.text import did_you_mean
 from tui.yamlfile import Map, Seq, line_of
 
 _LINK = re.compile(r"https://github\.com/[\w.-]+/[\w.-]+/pull/(\d+|XXX)|XXX")
-_RECENT = 10  # without a base, this many entries at the end count as new
+_PULL = re.compile(r"/pull/(\d{1,9})\b")
+_RECENT = 10  # without a base, this many entries count as new
 
 
 def _is_texts(value: object) -> bool:
@@ -52,6 +53,16 @@ def _added(checkout: Checkout) -> list[Change]:
         if old[change.keys, change.description] < 0:
             added.append(change)
     return added
+
+
+def _recent(checkout: Checkout) -> list[Change]:
+    """Entries are appended, but some are put first or land in the middle; their pull request tells."""
+    if checkout.base:
+        return checkout.once(_added)
+    changes = _changes(checkout.catalog)
+    numbers = [int(found[1]) if (found := _PULL.search(change.link)) else 0 for change in changes]
+    least = max(min(sorted(numbers)[-_RECENT // 2 :], default=0), 1)
+    return [c for at, c in enumerate(changes) if at >= len(changes) - _RECENT or numbers[at] >= least]
 
 
 def _at(checkout: Checkout, change: Change, *path: str | int) -> Place:
@@ -92,7 +103,7 @@ def link_is_refused(checkout: Checkout) -> Slips:
     for change in _changes(checkout.catalog):
         link, is_new = change.link.strip(), change in added
         # An old link that leads to its pull request does no harm, whatever follows the number.
-        if link and not _LINK.fullmatch(link) and (is_new or not re.search(r"/pull/\d+\b", link)):
+        if link and not _LINK.fullmatch(link) and (is_new or not _PULL.search(link)):
             problem, advice = (
                 f"Upstream's gate refuses the link {link}.",
                 "Give the pull request's link, or XXX.",
@@ -114,7 +125,7 @@ def entry_names_no_key(checkout: Checkout) -> Slips:
     catalog, changes = checkout.catalog, _changes(checkout.catalog)
     if not catalog.keys or set(catalog.master_problems) - {key.syntax_error for key in catalog.keys.values()}:
         return  # a master that cannot be read may have any key
-    for change in checkout.once(_added) if checkout.base else changes[-_RECENT:]:
+    for change in checkout.once(_recent):
         for index, name in enumerate(change.keys):
             if matching(catalog.keys, name):
                 continue
@@ -128,6 +139,22 @@ def entry_names_no_key(checkout: Checkout) -> Slips:
             yield Slip(
                 place, problem, advice, topic=name, severity=severity, gist=" ".join(change.description)
             )
+
+
+@on_checkout("duplicate-key", "hint")
+def said_twice_in_the_changelog(checkout: Checkout) -> Slips:
+    first = {(change.keys, change.description): change for change in reversed(_changes(checkout.catalog))}
+    for change in checkout.once(_recent):
+        if (earlier := first[change.keys, change.description]) is not change:
+            place, end = (_at(checkout, each) for each in (change, earlier))
+            yield Slip(
+                place, "An earlier entry says the same of the same keys.", "Remove one.", (end,), "entry"
+            )
+        seen: dict[str, int] = {}
+        for index, name in enumerate(change.keys):
+            if seen.setdefault(name, index) != index:
+                place, end = (_at(checkout, change, "config-keys", at) for at in (index, seen[name]))
+                yield Slip(place, f"The entry names {name} twice.", "Remove or correct one.", (end,), name)
 
 
 def _content(catalog: Catalog, key: ConfigKey) -> list[str]:
@@ -164,6 +191,6 @@ def key_was_never_in_the_changelog(checkout: Checkout) -> Slips:
     changes = _changes(checkout.catalog)
     named = {name for change in changes for name in change.keys}
     for name, config in checkout.configs.items() if changes and not checkout.base else ():
-        if name not in named and not any(change.names(name) for change in changes[-_RECENT:]):
+        if name not in named and not any(change.names(name) for change in checkout.once(_recent)):
             problem = f"No changelog entry names {name}, so CI may never have run it."
             yield Slip(config.at(), problem, "Append one.", key=name)

@@ -55,9 +55,9 @@ def stands_out_in_several_ways(checkout: Checkout) -> Slips:
         if (group := group_of(checkout, recipe)) and (ways := _ways(checkout, recipe, group)):
             names = dict.fromkeys(f"{'no ' * (way.signal in MISSING)}{way.path[-1]}" for way in ways)
             place, *ends = (Place(recipe.file, way.line) for way in ways)
-            problem = f"The recipe differs from all its siblings in: {listed(names, 8)}."
+            problem = f"The recipe differs from all its siblings in: {listed(names, 20)}."
             advice = "Look them over with `sweeptop diff`."
-            yield Slip(place, problem, advice, tuple(ends), group.members[0].name, recipe=recipe)
+            yield Slip(place, problem, advice, tuple(ends), recipe.name, recipe=recipe)
 
 
 def _kinds(checkout: Checkout) -> list[Group]:
@@ -107,7 +107,7 @@ def flag_belongs_in_a_block(checkout: Checkout) -> Slips:
                 continue
             for recipe in only(Recipe, (m for m in kind.members if key in m.settings)):
                 setting = recipe.settings[key]
-                if "-" in setting.path[-1]:  # a flag of the same name, and no piece of a block
+                if "_" not in setting.path[-1]:  # a flag that only has the same name, such as backend
                     continue
                 problem = f"{setting.path[-1]} stands inside {block} in most recipes that set it."
                 place = Place(recipe.file, setting.line)

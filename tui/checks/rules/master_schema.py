@@ -61,9 +61,8 @@ class _Block(NamedTuple):
 def _key_blocks(config: Config) -> Iterator[_Block]:
     yield _Block("a config key", (), config.key.value)
     yield _Block("a component", ("router",), mapping(config.key.value.get("router")))
-    for first, *_ in config.scenarios:
-        kind = f"an {AGENTIC} scenario" if first.agentic else f"a {FIXED} scenario"
-        yield _Block(kind, first.entry.path[:-2], first.entry.scenario)
+    for kind, path, scenario in config.key.scenarios():
+        yield _Block(f"{'an' if kind == AGENTIC else 'a'} {kind} scenario", path, mapping(scenario))
 
 
 def _entry_blocks(item: Item) -> Iterator[_Block]:

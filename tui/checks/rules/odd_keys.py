@@ -13,6 +13,7 @@ from tui.checks.subjects import Checkout, Config, Item, Pair, Sheet
 from tui.text import count
 
 _QUORUM = 3
+_OF_MODEL = "of this model"
 
 
 class _Vote(NamedTuple):
@@ -58,20 +59,20 @@ def _tag_form(config: Config) -> str:
 
 
 _VOTES = (
-    _Vote("model-prefix", "of this model", _model_family),
+    _Vote("model-prefix", _OF_MODEL, _model_family),
     _Vote("model", "with a model of this name", _model_name),
     _Vote(
         "model",
         "of this model and precision",
         lambda c: (c.field("model-prefix"), c.field("precision"), _amd(c)),
     ),
-    _Vote("precision", "of this model", lambda c: (c.field("model"), c.gpu)),
+    _Vote("precision", _OF_MODEL, lambda c: (c.field("model"), c.gpu)),
+    _Vote("precision", _OF_MODEL, lambda c: c.field("model")),
     _Vote("framework", "of this kind", lambda c: (c.engine, _amd(c), c.multinode)),
     _Vote("router", "of this framework", lambda c: (c.field("framework"), c.multinode), _has_router),
     _Vote("runner", "of this kind", lambda c: (c.gpu, c.multinode), _runner_kind),
     _Vote("image", "of this framework", lambda c: (c.field("framework"), _amd(c)), _repository),
     _Vote("image", "with this image", _repository, _tag_form),
-    _Vote("precision", "of this model", lambda c: c.field("model"), only_if_new=True),
     _Vote("runner", "of this kind", lambda c: (c.gpu, c.multinode, c.agentic), only_if_new=True),
     _Vote("kv-p2p-transfer", "of this framework", lambda c: c.field("framework"), only_if_new=True),
 )
@@ -114,9 +115,10 @@ def field_differs_from_like_keys(config: Config) -> Slips:
                 continue
             reported.add(vote.field)
             problem = f"{vote.field} has {value}, but {count(most, 'other key')} {vote.among} have {usual}."
-            ends, topic = (ballot[usual][0].at(vote.field),), f"{vote.field} {value}"
+            ends, topic = [ballot[usual][0].at(vote.field)], f"{vote.field} {value}"
+            ends += [config.at("model")] * (vote.among == _OF_MODEL)  # which may be the wrong one instead
             advice = "Follow them, unless it is meant."
-            yield Slip(config.at(vote.field), problem, advice, ends, topic, gist="")
+            yield Slip(config.at(vote.field), problem, advice, tuple(ends), topic, gist="")
 
 
 @on_key("odd-field", "hint", everywhere=True)

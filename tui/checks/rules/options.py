@@ -216,13 +216,18 @@ def speculation_without_the_chat_template(sheet: Sheet) -> Slips:
         yield Slip(sheet.at(*path), problem, "Set it to true.", (sheet.at_speculation,), "template")
 
 
+def _drafts_in_steps(sheet: Sheet, role: str) -> bool:
+    algorithm = sheet.recipe.flag(role, "speculative-algorithm")
+    return algorithm is not None and algorithm.token.upper() in ("EAGLE", "EAGLE3", "NEXTN")
+
+
 @on_recipe("conflict", "hint")
 def draft_tokens_against_steps(sheet: Sheet) -> Slips:
     names = ("speculative-num-draft-tokens", "speculative-num-steps", "speculative-eagle-topk")
     for role in (role for role, flags in sheet.flag_names.items() if names[0] in flags):
         tokens, steps, top_k = (sheet.recipe.size(role, name) for name in names)
-        if tokens and steps and top_k == 1 and tokens != steps + 1:
-            problem = f"With a top-k of 1, SGLang drafts {steps + 1} tokens in {steps} steps, not {tokens}."
+        if tokens and steps and top_k == 1 and tokens != steps + 1 and _drafts_in_steps(sheet, role):
+            problem = f"With a top-k of 1, SGLang drafts steps + 1 tokens: {steps + 1}, not {tokens}."
             place, end = (sheet.at_flag(role, name) for name in names[:2])
             yield Slip(place, problem, "Correct one of them.", (end,), "draft")
 

@@ -255,7 +255,7 @@ def _transfer(recipe: Recipe) -> tuple[Setting, str] | None:
     return None
 
 
-@on_pair("field-mismatch", "hint")
+@on_pair("field-mismatch", "hint", everywhere=True)
 def kv_transfer(pair: Pair) -> Slips:
     item, sheet = pair
     field = "kv-p2p-transfer"

@@ -33,6 +33,15 @@ def unreadable(error: FileError) -> Slip:
     )
 
 
+def _unparsed(checkout: Checkout, error: FileError) -> Slip:
+    """A parser often notices a fault only on the next line, so the one above is its other end."""
+    slip = unreadable(error)
+    for number in range(error.line - 1, 0, -1) if "not valid YAML" in error.problem else ():
+        if checkout.line_text(above := Place(error.file, number)).lstrip()[:1] not in ("", "#"):
+            return slip._replace(ends=(*slip.ends, above))
+    return slip
+
+
 @on_checkout("syntax", "error")
 def file_does_not_parse(checkout: Checkout) -> Slips:
     catalog = checkout.catalog
@@ -42,7 +51,7 @@ def file_does_not_parse(checkout: Checkout) -> Slips:
     for error in catalog.problems:
         if error in in_keys or error.file in used or " is also defined at " in error.problem:
             continue
-        slip = unreadable(error)
+        slip = _unparsed(checkout, error)
         if key := broken.get(error):
             slip = slip._replace(key=key.name, ends=(*slip.ends, Place(key.file, key.line)))
         yield slip
@@ -57,7 +66,7 @@ def recipe_does_not_parse(item: Item) -> Slips:
     if file := _broken_file(item):
         found = item.checkout.catalog.recipe_file(file)
         for error in found.problems if isinstance(found, RecipeFile) else filter(None, [found]):
-            slip = unreadable(error)
+            slip = _unparsed(item.checkout, error)
             yield slip._replace(
                 ends=(*slip.ends, item.at_variable("CONFIG_FILE")), topic=error.file + slip.topic
             )

@@ -136,11 +136,9 @@ def batch_size(sheet: Sheet) -> Slips:
 def weights(sheet: Sheet) -> Slips:
     said, has = (claims(sheet.text("model", field)).precision for field in ("path", "precision"))
     if said and has and said != has:
-        problem, ends = (
-            f"model.path names {said} weights, but model.precision is {has}.",
-            (sheet.at("model", "precision"),),
-        )
-        yield Slip(sheet.at("model", "path"), problem, "Correct whichever is wrong.", ends, "weights")
+        place, has = sheet.at("model", "precision"), f"model.precision {has}"
+        slip = _contradicts(sheet, "model.path", said, has, place, "precision")
+        yield slip._replace(ends=(sheet.at("model", "path"),))
 
 
 @on_checkout("name", "hint", everywhere=True)

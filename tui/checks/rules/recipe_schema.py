@@ -44,7 +44,7 @@ _SECTIONS = {
     "ttft_threshold_ms itl_threshold_ms random_range_ratio num_prompts_mult num_warmup_mult dataset_name "
     "dataset_path trace_file custom_tokenizer use_chat_template reuse_http_connections command env "
     "container_image aiperf_package aiperf_args export_node_metrics slow_down_sleep_time "
-    "slow_down_wait_time tokenizer_mode aiperf_server_metrics",
+    "slow_down_wait_time tokenizer_mode aiperf_server_metrics warmup_req_rate",
 }
 _KNOWN = {path: set(names.split()) for path, names in _SECTIONS.items()}
 _REQUIRED = ("name", "model.path", "model.container", "model.precision", "resources.gpu_type")
