@@ -27,10 +27,12 @@ signatures:
   - kind: none  # counters that stand at zero, as in nvidia-smi -q
     pattern: '^[\w /()-]{1,80} : (?:0|N/A|No)$'
   - kind: none  # autotuners try kernels that do not fit, and builders skip tactics
-    anchors: [autotun, tactic, "Ignoring this choice", "not a failure", "while profiling"]
+    anchors: [autotun, tactic, Ignoring this choice, not a failure, while profiling, select_algorithm.py,
+              benchmark choice]
     pattern:
       - '\[Autotuner\]|skipping tactic|tactic device request|during autotuning'
       - 'autotun\w+ (?:skip|fail\w* for)|Ignoring this choice|not a failure|while profiling.*skip'
+      - 'select_algorithm\.py:\d+\]|for benchmark choice'
   - kind: none  # advice
     pattern:
       - '\bif (?:you|this|it|there|the \w+) (?:\w+ ){0,3}(?:run\w*|see\w*|encounter\w*|experienc\w*|hit\w*|get\w*|fac\w+|observ\w+|caus\w+)\b'

@@ -60,11 +60,12 @@ signatures:
       - '(?:local_xla|tensorflow|stream_executor)/\S+ (?:failed call to cuInit|Unable to register|Could not load)'
       - 'Local segment descriptor not found'
   - kind: none  # probes and metrics, whose failure costs no request
-    anchors: [metrics, telemetry, /health, otlp, usage stats, dcgm]
+    anchors: [metrics, telemetry, /health, otlp, usage stats, dcgm, get IP for node, bash function]
     pattern:
       - '(?:fetch|scrap|collect|export|publish|send|report|quer)\w* (?:\w+ ){0,3}(?:metrics|telemetry|usage stats)'
       - '(?:metrics|telemetry|OTLP|DCGM) (?:\w+ )?(?:endpoint|collect\w+|query|export\w*|scrape)\b'
       - 'request: "GET /health|(?:request for url \(|connect to )\S+/(?:health|metrics)\b'
+      - 'Failed to get IP for node|(?:Error|Timeout) running bash function'
     unless:
       - '^(?:.*(?:[\])|]:? +|(?:it/s|s/it)\]|Z ERROR \S+: ))?[\w.]+(?:Error|Exception): '
       - 'in use|No space left|out of memory|Timeout \S+ waiting'

@@ -82,7 +82,8 @@ signatures:
       - 'exceeds (?:the )?available (?:Mamba |KV )?cache blocks|impossible to fit .*kv.?cache'
       - 'max_total_num_tokens.{0,20}(?:<=|negative|too small)'
       - '(?:failed|unable) to allocate (?:\w+ ){0,3}(?:KV.?cache|kv) (?:blocks|pages|slots|tokens)|(?:block|page|token) pool (?:is )?(?:exhausted|full)'
-      - '(?:number of|num_)(?:\w+[ _]){0,2}blocks.{0,40}(?:must be|should be) (?:greater|larger|positive|>)|KV.?cache (?:size|memory|budget).{0,30}(?:negative|<= ?0)'
+      - '(?:number of |num_)[\w ]{0,20}blocks.{0,40}(?:must be|should be) (?:greater|larger|positive|>)|KV.?cache (?:size|memory|budget).{0,30}(?:negative|<= ?0)'
+      - '(?:memory|token|KV) pool (?:size )?is too small'
     unless: '(?-i:WARN)'
   - kind: kv-cache-capacity
     specificity: 60
@@ -113,7 +114,7 @@ signatures:
   - kind: gpu-oom
     anchors: [out of memory, OutOfMemory, OUT_OF_MEMORY, OUT_OF_RESOURCES, ALLOC_FAILED, MemoryAllocation,
               out-of-memory, Failed to CUDA, RESOURCE_EXHAUSTED, error, Failed to allocate, MEMORY_ALLOCATION,
-              ALLOCATION_FAILED, cuMemCreate failed, "Exception: ", "] [E] "]
+              ALLOCATION_FAILED, cuMemCreate failed, "Exception: ", "] [E] ", CUDACachingAllocator]
     pattern:
       - '(?:CUDA|HIP|GPU|device|ROCm|NCCL|cuda\w+|hip\w+)\b.{0,80}out.of.memory'
       - 'out of memory.{0,60}\b(?:GPU|CUDA|HIP|device)\b|OutOfMemory|ERROR_OUT_OF_(?:DEVICE_)?MEMORY'
@@ -125,6 +126,7 @@ signatures:
       - '(?:failed|unable|could not) (?:to )?allocate .{0,100}(?:(?:GPU|device|CUDA|HIP) memory|on (?:the )?(?:GPU|device)|in AlignedAllocator)'
       - 'cuda(?:Malloc|MemPool)\w*.*(?:error|status)[:= ]+2\b|CUDA error:? 2 at|ran out of (?:GPU|device) memory|\b(?:CUDA|GPU|HIP) OOM\b.*(?:error|fail|abort)'
       - 'DEVICE_ALLOCATION_FAILED|Out of workspace memory'
+      - 'NVML_SUCCESS == r INTERNAL ASSERT FAILED.*CUDACachingAllocator'
     unless: '^(?:(?!Error|ERROR).){0,120}(?-i:\bWARNING\b|Z +WARN |\[W\])'
 
   # ---- The GPU itself ----
@@ -171,3 +173,4 @@ signatures:
       - '(?-i:Warning|WARNING|\[W\])|unhandled (?:cuda|hip) error|NCCL WARN .*(?:NVLS|MNNVL|Multicast)'
       - 'transport/\S+ NCCL WARN'
       - '(?-i:Z +WARN )'
+      - '^:[2-5]:\S+\.cpp|ErrorNotReady|ErrorPeerAccessAlreadyEnabled'

@@ -17,7 +17,7 @@ signatures:
               transfer timeout, transfer timed out, Failed to get prefill, Transfer Engine init,
               Failed to open segment, Failed to pull, Failed to recv kv, "] Session ", ib_mlx5_log,
               Failing the KV transfer, Transfer to session, Mooncake send failed, transfer failure,
-              PD wire version, "Exception: ", "] [E] "]
+              PD wire version, "Exception: ", "] [E] ", RegisterRdmaMemoryRegion, "ucxx::"]
     pattern:
       - 'KVTransferError|(?:Decode|Prefill) (?:transfer|bootstrap|handshake) failed'
       - '(?:Mooncake|NIXL|MoRI\w*|KV(?:.?cache)?|RDMA|TENT|UCX) (?:\w+ )?(?:transfer|handshake|xfer) (?:fail|error|timed? ?out)'
@@ -34,6 +34,7 @@ signatures:
       - 'Error occurred during (?:generation|context) transfer|Error in kv cache (?:send|recv|transfer)'
       - 'Losing connection with prefill|Failing the KV transfer|Transfer to session \S+ did not complete|Mooncake send failed|No common PD wire version'
       - '(?-i:ERROR).*(?:KV.?(?:cache )?(?:transfer|recv|send)\w*\b.{0,30}fail|(?:NIXL|MoRIIO|Mooncake) is not available)'
+      - 'Register\w*RdmaMemoryRegion\w* failed|ucxx::\w+Error'
     unless: 'NCCL WARN'
   - kind: kv-transfer  # an error logged by one of the transfer engines' own files
     specificity: 56
@@ -51,13 +52,14 @@ signatures:
     specificity: 60
     anchors: [collective operation timeout, collective timeout, Timeout at NCCL, NCCL operations have failed,
               monitoredBarrier, watchdog got stuck, DeepEP, all2all communication, Barrier timed out,
-              dump signal, heartbeat of its watchdog]
+              dump signal, heartbeat of its watchdog, detected by watchdog]
     pattern:
       - 'caught collective operation timeout|collective timeout|Timeout at NCCL work'
       - 'NCCL operations have failed|failed to pass monitoredBarrier|watchdog got stuck'
       - 'DeepEP(?: [\w-]+){0,6} (?:timeout|error)\b(?![_=])|Fault detected in EP all2all|Barrier timed out'
       - '(?:Observed|Received) .{0,20}dump signal'
       - 'no heartbeat of its watchdog'
+      - 'detected by watchdog at work'
     remedy: One rank never arrived. Look for the rank that died or hung first; if there is none, suspect the fabric.
   - kind: collective
     specificity: 59

@@ -66,6 +66,7 @@ signatures:
     pattern:
       - '(?-i:Timeout(?:Error|Exception))(?::|$|\(|[''"])'
       - '(?:(?-i:ERROR)|error:|Error:|failed:).*(?:\btimed out\b|\btimeout (?:after|while|waiting|occurred|reached|expired|exceeded)|: timeout$)'
+      - 'Error: (?:Wait|Recv|Receive|Send) timeout'
 
   - kind: connection-lost
     specificity: 40
