@@ -2,12 +2,15 @@
 
 import asyncio
 import base64
+import random
 import re
 import signal
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 import pytest
+from rich.cells import cell_len
+from textual import events
 
 from tests.logs.reading import append, numbered, stamp
 from tests.runs.player import GPU_OOM, SOCKET_TIMEOUT, Benchmark
@@ -226,3 +229,40 @@ async def test_a_job_started_by_hand_is_followed_over_ssh_across_a_dropped_link(
             assert lines == numbered(0, 12)
     finally:
         await asyncio.to_thread(shared_rig.slurm, "scancel", job_id)
+
+
+@pytest.mark.parametrize("seed", range(8))
+async def test_random_keys_on_changing_logs_never_break_the_page(site, bench, seed):
+    rng = random.Random(seed)
+    odd = [
+        "",
+        "漢字" * 90,
+        "\x1b[1;35mcolour\ttab\x1b[0m",
+        "word " * 900,
+        f"{stamp(5)} ERROR e\u0301",
+        GPU_OOM,
+    ]
+    keys = [*"jjkkhlgGfwveEnN[]y", "pageup", "pagedown", "/ e enter", "& w enter", "& ctrl+u enter"]
+    for name in (PREFILL, DECODE):
+        bench.write(name, *rng.choices([*odd, *numbered(1, 30)], k=600))
+    async with logs_page(site) as screen:
+        await screen.until(lambda: screen.app.page.pane.cursor)
+        for _ in range(150):
+            name, chance = rng.choice((PREFILL, DECODE)), rng.random()
+            if chance < 0.2:
+                bench.write(name, *rng.choices(odd, k=rng.choice((1, 3, 200))))
+            elif chance < 0.23:
+                (bench.logs / name).write_text("")
+            elif chance < 0.27:
+                await screen.pilot.resize_terminal(*rng.choice([(20, 5), (80, 24), (160, 48)]))
+            for key in rng.choice(keys).split():
+                screen.app.post_message(events.Key(key, key if len(key) == 1 else None))
+            await screen.pilot.pause(0.005)
+            assert "Unexpected" not in screen.app.page.pane.view.problem + screen.text
+            assert {cell_len(line) for line in screen.lines} == {screen.app.size.width}, screen.text
+        await screen.pilot.resize_terminal(80, 24)
+        await screen.press("2", "enter")
+        await choose(screen, PREFILL)
+        bench.write(PREFILL, "still alive")
+        await screen.press("G")
+        await screen.sees("still alive")

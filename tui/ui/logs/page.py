@@ -1,7 +1,5 @@
 """The Logs page: one file, one role or all of a run's logs, read from the cluster as they come into view."""
 
-import re
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,21 +12,18 @@ from textual.containers import Horizontal
 from tui.diagnosis.model import Cause
 from tui.errors import SweeptopError
 from tui.runs.board import Run
-from tui.runs.logs.lines import BadPattern, Line, Pattern, Place
+from tui.runs.logs.lines import BadPattern, Pattern, Place
 from tui.runs.logs.scopes import Scope, in_order, labels
-from tui.runs.logs.stream import as_text, last_lines
 from tui.runs.logs.viewer import View, Viewer
-from tui.text import count
 from tui.ui.actions import GROUPS, Action
 from tui.ui.dialogs.typed import Choice, Picker
 from tui.ui.ink import fit, joined, line, state_mark
-from tui.ui.logs import words
+from tui.ui.logs import exporting, words
 from tui.ui.logs.look import Look
 from tui.ui.logs.paint import Highlighter
 from tui.ui.logs.pane import LogPane
 from tui.ui.logs.sources import Sidebar, Source, current, sources_of
 from tui.ui.page import Page
-from tui.ui.saving import save
 from tui.ui.widgets.lines import Lines
 
 _SIDEBAR_FROM = 140  # columns
@@ -238,9 +233,7 @@ class LogsPage(Page):
 
     def do_follow(self) -> None:
         if self.pane.following:
-            self.pane.following = False
-            self.pane.repaint()
-            self._moved()
+            self.pane.pause()
         else:
             self.do_bottom()
 
@@ -364,45 +357,12 @@ class LogsPage(Page):
         ]
         await self.sweeptop.open(Picker("Run", choices), self.open_run)
 
-    def do_select_lines(self) -> None:
-        pane = self.pane
-        pane.selected_from = None if pane.selected_from or not pane.cursor else pane.cursor.place
-        pane.following = False
-        pane.repaint()
-        self._moved()
-
-    def _take_selection(self) -> tuple[str, str]:
-        """Its text, and its size in words."""
-        lines: Sequence[Line] = self.pane.selection
-        if self.pane.selected_from:
-            self.do_select_lines()
-        return as_text(lines, list(self.pane.look.labels)), count(len(lines), "line")
-
     def do_copy(self) -> None:
-        text, size = self._take_selection()
-        self.app.copy_to_clipboard(text.removesuffix("\n"))
-        self.say(f"Copied {size}. If the terminal refuses that, {self.key('save')} saves to a file.")
+        exporting.copy(self, self.pane)
 
     def do_save(self) -> None:
-        run, scope = self._run, self._scope
-        assert run
-        name = re.sub(r"[^\w.-]+", "-", f"{run.id}-{scope.name or 'all'}-{time.strftime('%H%M%S')}")[-200:]
-
-        def tell(path: str, size: str) -> None:
-            self.say(line(f"Saved {size} to ", (path, "accent")))
-
-        if self.pane.selected_from:
-            text, size = self._take_selection()
-            tell(save(f"{name}.txt", text), size)
-            return
-        link, paths = self.sweeptop.following.tracker.link(run.cluster), scope.paths(in_order(run.files))
-        patterns = [self._filter] if self._filter else []
-
-        def fetch() -> tuple[str, str]:
-            text, number, is_all = last_lines(link, paths, patterns)
-            return save(f"{name}.txt", text), f"{'' if is_all else 'the last '}{count(number, 'line')}"
-
-        self.sweeptop.carry_out("saving a log", fetch, lambda saved: tell(*saved))
+        assert self._run
+        exporting.save_log(self, self.pane, self._run, self._scope)
 
     def do_refresh(self) -> None:
         self.sweeptop.do_refresh()
@@ -413,7 +373,7 @@ class LogsPage(Page):
         if self._viewer and self._viewer.view.doing:
             self._viewer.stop()
         elif self.pane.selected_from:
-            self.do_select_lines()
+            self.pane.do_select_lines()
         elif self._search:
             self._begin_search("")
         elif self._filter:

@@ -193,6 +193,15 @@ class LogPane(Framed, can_focus=True):
             highest, lowest = self._walk(self._top, _MARGIN)[0], self._walk(self._bottom, -_MARGIN)[0]
             self.move_to(max(highest, min(self._cursor + self._top[0] - before[0], lowest)), reveal=False)
 
+    def pause(self) -> None:
+        self.following = False
+        self.repaint()
+        self._on_move()
+
+    def do_select_lines(self) -> None:
+        self.selected_from = None if self.selected_from or not self.cursor else self.cursor.place
+        self.pause()
+
     def do_down(self) -> None:
         self._step(1)
 

@@ -1,0 +1,49 @@
+"""Copies and saves lines, as plain text without secrets."""
+
+import re
+from datetime import datetime
+
+from tui.runs.board import Run
+from tui.runs.logs.scopes import Scope, in_order
+from tui.runs.logs.stream import as_text, last_lines
+from tui.text import count
+from tui.ui.keyed import Keyed
+from tui.ui.logs.pane import LogPane
+from tui.ui.saving import save
+
+_LONGEST_NAME = 100
+
+
+def copy(page: Keyed, pane: LogPane) -> None:
+    text, size = _take_selection(pane)
+    page.app.copy_to_clipboard(text.removesuffix("\n"))
+    page.say(f"Copied {size}. If the terminal refuses that, {page.key('save')} saves to a file.")
+
+
+def save_log(page: Keyed, pane: LogPane, run: Run, scope: Scope) -> None:
+    """The selection, or else what the pane could scroll through."""
+    about = re.sub(r"[^\w.-]+", "-", scope.name or "all", flags=re.ASCII)[-_LONGEST_NAME:]
+
+    def write(text: str, size: str) -> str:
+        name = f"{run.id}-{about}-{datetime.now():%m%d-%H%M%S.%f}"[:-3] + ".txt"
+        return f"Saved {size} to {save(name, text)}"
+
+    if pane.selected_from:
+        page.say(write(*_take_selection(pane)))
+        return
+    link, paths = page.sweeptop.following.tracker.link(run.cluster), scope.paths(in_order(run.files))
+    patterns = [pane.view.filter] if pane.view.filter else []
+
+    def fetch() -> str:
+        text, number, is_all = last_lines(link, paths, patterns)
+        return write(text, f"{'' if is_all else 'the last '}{count(number, 'line')}")
+
+    page.sweeptop.carry_out("saving a log", fetch, page.say)
+
+
+def _take_selection(pane: LogPane) -> tuple[str, str]:
+    """Its text, and its size in words."""
+    lines = pane.selection
+    if pane.selected_from:
+        pane.do_select_lines()
+    return as_text(lines, list(pane.look.labels)), count(len(lines), "line")
