@@ -7,8 +7,9 @@ from tests.catalog.making import CAPPED, OVERRIDES, commit, edit, recipe, write
 from tests.support import sweeptop, sweeptop_json
 from tui.catalog.catalog import Catalog
 from tui.catalog.diff import compare, diff_roles, diff_siblings, short_names, who_sets
-from tui.catalog.oddness import Group, Signal
+from tui.catalog.oddness import Group
 from tui.catalog.siblings import Scope, siblings
+from tui.catalog.signals import Signal
 
 CAP = ["backend", "sglang_config", "decode", "max-running-requests"]
 
@@ -222,3 +223,22 @@ def test_in_a_plain_folder_names_are_relative_to_it(tmp_path):
     for name in ("a", "b"):
         write(tmp_path / name / "one.yaml", f"model: {{path: {name}}}\nbackend: {{type: vllm}}")
     assert sweeptop_json("diff", "a/one.yaml", cwd=tmp_path)["recipes"] == ["a/one.yaml", "b/one.yaml"]
+
+
+@pytest.mark.parametrize(
+    ("alike", "expected"),
+    [
+        ("model/gb200/1k1k/agg.yaml", ["model/gb200/1k1k/agg.yaml"]),
+        ("model/b200/8k1k/agg.yaml", ["model/b200/8k1k/agg.yaml"]),
+        ("other/gb200/8k1k/agg.yaml", ["model/gb200/8k1k/1p.yaml", "model/gb200/8k1k/2p.yaml"]),
+    ],
+)
+def test_a_lone_aggregated_recipe_finds_its_like_up_to_two_directories_above(tmp_path, alike, expected):
+    for name in ("model/gb200/8k1k/agg.yaml", alike):
+        write(tmp_path / name, "resources: {agg_workers: 1}\nbackend: {type: vllm}")
+    for workers in (1, 2):
+        text = f"resources: {{prefill_workers: {workers}, decode_workers: 1}}\nbackend: {{type: vllm}}"
+        write(tmp_path / f"model/gb200/8k1k/{workers}p.yaml", text)
+    catalog = Catalog.open(tmp_path)
+    found = siblings(catalog, catalog.recipe("model/gb200/8k1k/agg.yaml"))
+    assert (found.name, [member.name for member in found.members]) == ("nearest family", expected)

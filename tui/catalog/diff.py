@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 from tui.catalog.catalog import Catalog
 from tui.catalog.leanings import leanings
-from tui.catalog.oddness import Group, Oddity, Signal, varies_by_design
+from tui.catalog.oddness import Group
 from tui.catalog.recipe import Recipe, in_role, role_of
 from tui.catalog.setting import Key, Setting
 from tui.catalog.siblings import Scope, Subject, siblings
+from tui.catalog.signals import Oddity, Signal, varies_by_design
 from tui.errors import SweeptopError
 from tui.text import count, shown
 

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from tui.catalog.oddness import NOT_TUNING, Group, Oddity, Signal, gap_between, name_of
+from tui.catalog.oddness import Group
 from tui.catalog.recipe import Recipe, role_of
 from tui.catalog.setting import Comparable, Key
+from tui.catalog.signals import NOT_TUNING, Oddity, Signal, gap_between, name_of
 from tui.catalog.values import number
 
 

@@ -1,75 +1,22 @@
 """What makes one member of a group of siblings stand out. Diffs rank by it, and checks build rules on it."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from enum import Enum
 from functools import lru_cache
 from itertools import chain
 from operator import attrgetter, itemgetter
-from typing import NamedTuple
 
 from tui.catalog.kept import kept
 from tui.catalog.recipe import Recipe, in_role, role_of
 from tui.catalog.setting import Comparable, Key, Setting
+from tui.catalog.signals import NOT_TUNING, Oddity, Signal, gap_between, name_of, varies_by_design, weight_of
+from tui.catalog.spelling import near_miss
 from tui.catalog.values import number
-from tui.text import count, shown
+from tui.text import count
 
-
-class Signal(Enum):
-    """The value is how suspicious the signal is, before any doubt."""
-
-    LOW_CAPACITY = 100  # admits far fewer requests than its concurrency, or fewer than every close peer
-    NEAR_MISS = 90  # has a key that no sibling has, and lacks one spelt almost the same
-    MISSING_COMPANION = 80  # alone lacks a key whose companion it sets, in a block otherwise like a sibling's
-    FINDING = 70  # a check has found an error or a warning on its line
-    MISSING_KEY = 60  # alone lacks a key or a block
-    LONE_VALUE = 55  # all siblings agree on another value
-    PREFILL_TWIN = 50  # a decode number equals prefill's, as in no close peer
-    STRAY_BLOCK = 48  # three or more keys of one block that only two of six or more siblings have
-    LONE_NUMBER = 45  # all close peers agree on another number
-    STRAY_KEY = 40  # alone has a key or a block
-    BROKEN_PAIR = 42  # two settings that vary together in all siblings, but not here
-    OUTLIER = 35  # close peers vary, and this number is far outside their range
-    MINORITY = 15  # most siblings agree on something else
-
-
-class Oddity(NamedTuple):
-    signal: Signal
-    keys: tuple[Key, ...]  # the canonical path of each setting that it is about
-    path: Key  # the setting or block, as it is spelt here; where it is missing, as siblings spell it
-    line: int  # where it is missing, that of the parent mapping
-    why: str
-    others: int  # how many siblings it was compared with
-    related: tuple[tuple[str, int], ...] = ()  # file and line of the other end
-    doubt: str = ""  # why it is probably deliberate
-    weight: float = 1  # above 1 for a wide gap, or a setting that is not tuning
-
-    @property
-    def score(self) -> float:
-        return self.signal.value * self.weight * (0.4 if self.doubt else 1)
-
-
-_EXPECTED_SECTIONS = {"name", "resources", "slurm", "sbatch_directives", "health_check", "infra", "identity"}
-_EXPECTED_NAMES = re.compile(r"parallel-size$|^concurrencies$|^CONC$")
-NOT_TUNING = {
-    ("model", "path"),
-    ("model", "container"),
-    ("model", "precision"),
-    ("resources", "gpu_type"),
-    ("resources", "gpus_per_node"),
-    ("benchmark", "isl"),
-    ("benchmark", "osl"),
-}
 _PARENT, _TOKEN = itemgetter(slice(-1)), attrgetter("token")
 _MOST_SLIPS = 2  # a recipe that stands out in more ways is another design
-
-
-@lru_cache(maxsize=8192)
-def varies_by_design(key: Key) -> bool:
-    """Whether siblings are meant to differ in this setting: names, sizes, concurrencies, site details."""
-    return key not in NOT_TUNING and (key[0] in _EXPECTED_SECTIONS or bool(_EXPECTED_NAMES.search(key[-1])))
 
 
 def peer_trait(member: Comparable) -> bool:
@@ -88,20 +35,6 @@ def _coverage(member: Comparable) -> float | None:
     if isinstance(member, Recipe) and member.capacity and max(member.concurrencies, default=0) > 0:
         return member.capacity.total / max(member.concurrencies)
     return None
-
-
-def name_of(path: Key) -> str:
-    return shown(path[-1])
-
-
-def gap_between(one: float, other: float) -> float:
-    """How many times larger the larger is."""
-    low, high = sorted((abs(one), abs(other)))
-    return high / low if low else 2
-
-
-def _weight_of(gap: float) -> float:
-    return min(0.8 + math.log2(gap) / 8, 1.45)
 
 
 class Group:
@@ -314,7 +247,7 @@ class Group:
                 mine, theirs = number(own.value), number(usual.value)
                 signal, weight = Signal.LONE_VALUE, 1.3 if key in NOT_TUNING else 1
                 if mine is not None and theirs is not None and key not in NOT_TUNING:
-                    signal, weight = Signal.LONE_NUMBER, _weight_of(gap_between(mine, theirs))
+                    signal, weight = Signal.LONE_NUMBER, weight_of(gap_between(mine, theirs))
                 if group is not (peers if signal is Signal.LONE_NUMBER and peers.others >= 2 else self):
                     continue
                 others = (
@@ -399,34 +332,10 @@ class Group:
                 self.others,
                 related,
                 doubt,
-                _weight_of(gap),
+                weight_of(gap),
             )
 
 
 @lru_cache(maxsize=4096)
 def _first_words(name: str) -> list[str]:
     return re.split(r"[-_]", name)[:2]
-
-
-@lru_cache(maxsize=4096)
-def _letters(name: str) -> str:
-    return re.sub(r"[-_ ]", "", name.lower()[:100])
-
-
-def near_miss(typed: Key, meant: Key) -> bool:
-    """Whether two keys of one block are within a slip of the fingers of each other."""
-    if typed[:-1] != meant[:-1]:
-        return False
-    one, other = _letters(typed[-1]), _letters(meant[-1])
-    slips = min(2, max(1, len(other) // 6))
-    if abs(len(one) - len(other)) > slips or len(set(one) ^ set(other)) > 2 * slips:
-        return False
-    # `no-enable-x` against `enable-x`, or fp4 against fp8, is another setting.
-    if re.findall(r"^no|disable|\d+", one) != re.findall(r"^no|disable|\d+", other):
-        return False
-    least = max(len(one), len(other)) - slips
-    if sum(min(one.count(letter), other.count(letter)) for letter in set(one)) < least:
-        return False  # much quicker than what follows
-    from difflib import SequenceMatcher
-
-    return sum(block.size for block in SequenceMatcher(None, one, other).get_matching_blocks()) >= least

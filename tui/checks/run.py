@@ -106,7 +106,8 @@ def _users(items: Mapping[Item, Sequence[Job]]) -> dict[Recipe, list[Job]]:
 def _in_checkout(checkout: Checkout) -> Iterator[_Found]:
     catalog = checkout.catalog
     items = {item: item.jobs for config in checkout.configs.values() for item in config.items}
-    users = {recipe: [] for recipe in catalog.recipes} | _users(items)
+    users: dict[Recipe, list[Job]] = {recipe: [] for recipe in catalog.recipes}
+    users |= _users(items)
     yield from _in_keys({config: config.key.jobs for config in checkout.configs.values()})
     yield from _in_entries(items)
     yield from _in_recipes(checkout, users)

@@ -4,9 +4,11 @@ from collections import Counter, defaultdict
 from itertools import chain
 
 from tui.catalog.files import only
-from tui.catalog.oddness import Group, Oddity, Signal, near_miss, varies_by_design
+from tui.catalog.oddness import Group
 from tui.catalog.recipe import Recipe, role_of
 from tui.catalog.setting import Key
+from tui.catalog.signals import Oddity, Signal, varies_by_design
+from tui.catalog.spelling import near_miss
 from tui.catalog.values import canonical, mapping
 from tui.checks.finding import Place
 from tui.checks.rule import Slip, Slips, listed, on_checkout

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 
-from tui.catalog.oddness import Group, Oddity, Signal, varies_by_design
+from tui.catalog.oddness import Group
 from tui.catalog.recipe import Recipe, role_of
 from tui.catalog.setting import Key
 from tui.catalog.siblings import families
+from tui.catalog.signals import Oddity, Signal, varies_by_design
 from tui.checks.finding import Place
 from tui.checks.rule import Slip, Slips, on_recipe
 from tui.checks.rules.sizes import is_queueing
