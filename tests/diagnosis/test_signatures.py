@@ -103,6 +103,8 @@ signatures:
         ("kind: gpu_omm\n    anchors: [abc]", 2, "Did you mean 'gpu-oom'"),
         ("kind: disk\n    pattern: abc", 2, "'anchors' is missing"),
         ("kind: disk\n    anchors: ['']", 3, "at least 3 characters"),
+        ("kind: disk\n    anchors: [abc]\n    pattern: 'abc\u00a0d'", 4, "no-break space"),
+        ("kind: disk\n    anchors: [abc\u200bd]", 3, "zero width space"),
         ("kind: disk\n    anchors: [abc]\n    specificity: 101", 4, "from 0 to 100"),
         (f"kind: disk\n    anchors: [{'a' * 30_000}]", 3, "limit of 20,000 bytes"),
     ],

@@ -1,6 +1,7 @@
 """Loads the failure signatures: the user's files, then our own."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -100,6 +101,8 @@ def _fault(signature: Signature, needs_anchors: bool) -> tuple[str, str] | None:
     if not signature.anchors and (needs_anchors or not signature.pattern):
         return "anchors", "'anchors' is missing: give some plain text that every such line holds"
     for anchor in signature.anchors:
+        if odd := _invisible(anchor):
+            return "anchors", odd
         if len(anchor.strip()) < _SHORTEST_ANCHOR or not anchor.isprintable():
             return (
                 "anchors",
@@ -109,9 +112,20 @@ def _fault(signature: Signature, needs_anchors: bool) -> tuple[str, str] | None:
         return "specificity", "specificity runs from 0 to 100"
     for field, expressions in (("pattern", signature.pattern), ("unless", signature.unless)):
         for expression in (*expressions, "|".join(expressions)) if expressions else ():
+            if odd := _invisible(expression):
+                return field, odd
             try:
                 if re.search(expression, "") and (field == "unless" or not signature.anchors):
                     return field, f"'{expression}' matches even an empty line"
             except (re.error, OverflowError, RecursionError) as error:
                 return field, f"'{expression}' is not a valid regular expression: {error}"
+    return None
+
+
+def _invisible(text: str) -> str | None:
+    """Text pasted from a web page may look right and never match."""
+    for character in text:
+        if not character.isascii() and not character.isprintable():
+            name = unicodedata.name(character, f"U+{ord(character):04X}").lower()
+            return f"{text!r} holds an invisible character ({name}). Type that part again"
     return None

@@ -10,7 +10,7 @@ signatures:
   - kind: none  # shell tracing, and the source lines of a traceback
     pattern:
       - '^\++ '
-      - '(?:^|[\])|]:?|ERROR \S+:) {2,}(?:File "|(?:raise|assert|await|return|except|with|async|if|for|yield) |f?["''][^"'']*["''],?$|[\w.]+(?: = [\w.]+)?\(|\w+ = )'
+      - '(?:^|[\])|]:?|ERROR \S+:) {2,}(?:File "|(?:raise|assert|await|return|except|with|async|if|for|yield) |f?["''][^"'']*["''],?$|(?!what\(\):)[\w.]+(?: = [\w.]+)?\(|\w+ = )'
       - '^\s*(?:raise \w|echo |export \w+=|#(?:SBATCH| ))'
       - '^\s*│ [❱ ] +\d+ │   '
       - '^(?:\[rank\d+\]: )?frame #\d+: '
@@ -61,6 +61,10 @@ signatures:
     pattern:
       - 'error: (?:Task launch for \S+ failed on node \S+ (?:Communication|Socket|Header|Zero|Unspecified|Invalid job cred)|Prolog (?:failed|hung)|.*job prolog failed)'
       - 'error: .*(?:step_launch_notify_io_failure|io error with slurmstepd on node)'
+  - kind: node-failure  # as Ray and Open MPI see it
+    specificity: 46
+    anchors: [node has died, marked dead, marked as dead, NodeDiedError, with a remote daemon]
+    pattern: 'node has died|\bnode\b.{0,200} marked (?:as )?dead|NodeDiedError|lost communication with a remote daemon'
   - kind: preempted
     specificity: 85
     anchors: [DUE TO PREEMPTION, PREEMPTED]
@@ -80,6 +84,9 @@ signatures:
   - kind: cancelled
     specificity: 10
     anchors: [Force Terminated job]
+  - kind: host-oom  # the page cache touched the limit, and nothing was killed
+    specificity: 4
+    anchors: [memory limit at some point]
   - kind: host-oom
     anchors: [oom-kill, oom_kill, OOM Killed, OOMKilled, out of memory, OUT_OF_MEMORY, memory limit,
               OOM killer]

@@ -21,6 +21,11 @@ signatures:
       - '(?:failed to extend|Error while creating shared memory segment|unable to (?:write|allocate) \w+ \w*) ?.{0,20}/dev/shm'
       - 'out of shared memory|insufficient shared memory \(shm\)'
     remedy: /dev/shm is full or too small. Clear what earlier jobs left there, or give the container more.
+  - kind: disk
+    specificity: 70
+    anchors: [error]
+    pattern: 'error: (?:Could not open std(?:out|err) file|IO setup failed)'
+    remedy: Slurm could not write the step's log. Check that its directory exists on that node and is writable.
   - kind: port-in-use
     anchors: [in use, EADDRINUSE, AddrInUse, already allocated, is not available, is used by a process, error]
     pattern:
@@ -38,16 +43,22 @@ signatures:
       - '(?:error|fatal): pyxis: (?! *\[(?:INFO|WARN)\]|printing|ignoring)'
       - 'pyxis: (?:failed|couldn.t|container start)|spank_pyxis\S* .*failed'
     remedy: Read the enroot lines below it. Check the image's path or name, the mounts, and registry credentials.
+  - kind: container  # enroot fetches with curl
+    specificity: 75
+    anchors: ["curl: ("]
+    pattern: 'curl: \(\d+\) .{0,80}\b(?:docker\.(?:io|com)|nvcr\.io|ghcr\.io|quay\.io)\b'
+    remedy: This node cannot reach the registry. Check its DNS and proxy, or import the image elsewhere.
   - kind: container
     specificity: 75
     anchors: [error, enroot-, nvidia-container-cli, Docker daemon, docker API, docker.sock, OCI runtime,
               user namespace, manifest unknown, pull access denied, toomanyrequests, no matching manifest,
               squashfs, ImagePull, Container image path, "FATAL: ", Plugin initialization failed,
-              exec format error]
+              exec format error, command not found]
     pattern:
       - 'Error response from daemon|(?:connect to|while trying to connect to) the docker (?:daemon|API)'
       - 'docker: (?:Error|invalid reference)|OCI runtime \w+ failed'
       - 'nvidia-container-cli: .*(?:error|failed)|enroot-\w+: (?:failed|error|could|cannot)'
+      - '\b(?:enroot[\w-]*|(?:mk|un)squashfs|squashfuse): command not found'
       - 'failed to create user namespace|manifest unknown|pull access denied|toomanyrequests'
       - 'no matching manifest|Err(?:or)?ImagePull|ImagePullBackOff|Container image path (?:does not|is not)'
       - 'SQUASHFS error|(?:find|read) (?:a )?(?:valid )?SQUASHFS superblock'
@@ -150,12 +161,16 @@ signatures:
   - kind: gpu-fault
     specificity: 85
     anchors: [illegal memory access, ILLEGAL_ADDRESS, IllegalAddress, an illegal instruction was, misaligned address,
-              device-side assert triggered, unspecified launch failure, Memory access fault, HSA_STATUS_ERROR,
+              device-side assert triggered, Memory access fault, HSA_STATUS_ERROR,
               "], thread: [", launch timed out, HW Exception, device not ready]
     pattern:
       - 'illegal memory access|ILLEGAL_?ADDRESS|an illegal instruction was|misaligned address'
-      - 'device-side assert triggered|unspecified launch failure|Memory access fault|HSA_STATUS_ERROR'
+      - 'device-side assert triggered|Memory access fault|HSA_STATUS_ERROR'
       - '\], thread: \[.*Assertion|launch timed out|HW Exception|error: device not ready'
+    remedy: A kernel misbehaved. Try the last image that worked or another backend; CUDA_LAUNCH_BLOCKING=1 names the kernel.
+  - kind: gpu-fault  # DeepEP's kernels trap after a time-out, so of the two the first counts
+    specificity: 60
+    anchors: [unspecified launch failure]
     remedy: A kernel misbehaved. Try the last image that worked or another backend; CUDA_LAUNCH_BLOCKING=1 names the kernel.
   - kind: gpu-fault
     specificity: 58

@@ -1,6 +1,10 @@
 signatures:
   # ---- The model ----
 
+  - kind: model-load  # the reason that pydantic gives, on the line after its own ValidationError
+    specificity: 81
+    anchors: ["Value error, "]
+    pattern: 'Value error, .{0,200}(?:checkpoint you are trying to load|Model architectures? |Invalid repository ID|Unrecognized model|contains custom code|Could not detect config format|Failed to load the model config)'
   - kind: model-load
     specificity: 80
     anchors: [error, fatal, gated repo, Repository Not Found, Model path, "Can't load",
@@ -38,6 +42,18 @@ signatures:
       - 'Error: (?:No such option|Missing (?:option|argument)|Invalid value for)'
       - 's(?:batch|run|alloc): error: .*(?:invalid (?:partition|account|qos|generic|feature|--)|node configuration is not available|More processors requested|violates accounting|Memory specification can)'
     remedy: This version does not take that option or value. Compare with a sibling recipe that uses the same image.
+  - kind: bad-config  # it may be a stray request, so any other error says more
+    specificity: 25
+    anchors: [error]
+    pattern: 'The model `[^`]{1,200}` does not exist'
+    remedy: The client asks for a model by another name than the server's. Compare it with served-model-name.
+  - kind: bad-config  # Slurm refuses a job or a step
+    specificity: 70
+    anchors: [error]
+    pattern:
+      - 'error: (?:Unable to (?:create step for job \S+|allocate resources:)|Batch job submission failed:) (?!.*(?:already complet|timed out|Unable to contact|Communication|disabled|busy|expired))'
+      - 'error: .*(?:Unable to (?:layout tasks|satisfy cpu bind)|CPU binding outside of job step)'
+    remedy: Slurm cannot give what was asked for. Compare the nodes, GPUs, CPUs and memory with the allocation's.
   - kind: bad-config
     specificity: 80
     anchors: [error, "Unknown parameter: ", ": unbound variable", Config file not found, Invalid config in,
@@ -55,5 +71,6 @@ signatures:
       - 'Quantization method specified in the model config'
       - 'should not exceed max_(?:num_tokens|seq_len|input_len)|Assertion failed: (?:Do not|Must|Please) (?:set|specify|use|enable)'
       - '^ERROR: (?:\S+ requires a value|invalid \w+ concurrency)|^Error: .*(?:are required|not (?:set|specified))$'
+      - 'Assertion failed: .{0,200}(?:engine (?:is|was) built with|exceeds (?:the )?max(?:imum)?[_ ](?:input|num|seq|batch|beam)|(?:is|are) not supported|Unsupported |tokensPerBlock == 0)'
       - 'invalid (?:tool call|reasoning) parser|ConfigurationError: '
     unless: '(?-i:WARN|Warning)'

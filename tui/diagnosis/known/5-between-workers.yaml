@@ -33,11 +33,11 @@ signatures:
       - 'ib_mlx5_log\.c:\d+ +(?:Remote|Local|Transport|RNR|WR flushed)|\] \[io\] \[(?:error|critical)\]'
       - 'Error occurred during (?:generation|context) transfer|Error in kv cache (?:send|recv|transfer)'
       - 'Losing connection with prefill|Failing the KV transfer|Transfer to session \S+ did not complete|Mooncake send failed|No common PD wire version'
-      - '(?-i:ERROR).*(?:KV.?(?:cache )?(?:transfer|recv|send)\w*\b.{0,30}fail|(?:NIXL|MoRIIO|Mooncake) is not available)'
-      - 'Register\w*RdmaMemoryRegion\w* failed|ucxx::\w+Error'
+      - '(?-i:ERROR).{0,300}(?:KV.?(?:cache )?(?:transfer|recv|send)\w*\b.{0,30}fail|(?:NIXL|MoRIIO|Mooncake) is not available)'
+      - 'Register\w*RdmaMemoryRegion\w* failed|ucxx::\w+Error|Error handling callback was invoked'
     unless: 'NCCL WARN'
   - kind: kv-transfer  # an error logged by one of the transfer engines' own files
-    specificity: 56
+    specificity: 60
     anchors: [error, transport.cpp, worker_pool.cpp, transfer_engine, transfer_metadata, rdma_endpoint,
               rdma_context, nixl_agent.cpp, ucx_backend.cpp, ucx_utils.cpp]
     pattern:
@@ -51,12 +51,12 @@ signatures:
   - kind: collective
     specificity: 60
     anchors: [collective operation timeout, collective timeout, Timeout at NCCL, NCCL operations have failed,
-              monitoredBarrier, watchdog got stuck, DeepEP, all2all communication, Barrier timed out,
+              monitoredBarrier, watchdog got stuck, DeepEP, all2all communication, Barrier timed out, Barrier departure,
               dump signal, heartbeat of its watchdog, detected by watchdog]
     pattern:
       - 'caught collective operation timeout|collective timeout|Timeout at NCCL work'
       - 'NCCL operations have failed|failed to pass monitoredBarrier|watchdog got stuck'
-      - 'DeepEP(?: [\w-]+){0,6} (?:timeout|error)\b(?![_=])|Fault detected in EP all2all|Barrier timed out'
+      - 'DeepEP(?: [\w-]+){0,6} (?:timeout|error)\b(?![_=])|Fault detected in EP all2all|Barrier (?:departure )?timed out'
       - '(?:Observed|Received) .{0,20}dump signal'
       - 'no heartbeat of its watchdog'
       - 'detected by watchdog at work'
@@ -65,7 +65,7 @@ signatures:
     specificity: 59
     anchors: [NCCL WARN, RCCL WARN]
     pattern:
-      - '[NR]CCL WARN (?!.*(?:non-fatal|client reregistration|GID table|port active|NUMA auto|iommu|being ignored|deprecated|not supported|Could not (?:find|open|enable)|Failed to (?:open lib|find)|No device found|Missing "|Unable to (?:open|query)|ibv_(?:open_device|get_device_list|query)|set affinity)).*(?:Got (?:completion|CQE)|fatal|failed|error|no socket interface|Mismatched|truncated|timed out|unable to)'
+      - '[NR]CCL WARN (?!.{0,300}(?:non-fatal|client reregistration|GID table|port active|NUMA auto|iommu|being ignored|deprecated|not supported|Could not (?:find|open|enable)|Failed to (?:open lib|find)|No device found|Missing "|Unable to (?:open|query)|ibv_(?:open_device|get_device_list|query)|set affinity)).{0,300}(?:Got (?:completion|CQE)|fatal|failed|error|no socket interface|Mismatched|truncated|timed out|unable to)'
       - 'transport/\S+ [NR]CCL WARN (?:Cuda|HIP) failure'
     unless:
       - 'operation[= ]Close|Accept failed Resource temp|NET/OFI .*(?:initiali[sz]\w+ failed|Failed to initialize|No eligible|Unable to find a protocol)|(?:TUNER|PROFILER|NET)/Plugin'

@@ -16,6 +16,7 @@ signatures:
       - 'not (?:ready|healthy|up|reachable) (?:with)?in \d|did not (?:bind|listen|register|return 200)\b.{0,30} within|never became (?:ready|healthy)'
       - 'within (?:the )?timeout\S*(?: \w+)? during startup|(?:worker ports|ZMQ addresses).{0,30} within timeout|readiness canary failed after'
       - '(?:warm-?up|registration for \S+|initiali[sz]ation) timed out|Timed out after \S+ probing|Timeout waiting for (?:the )?(?:\w+ )?(?:server|model|engine|workers?)\b(?! resp)'
+      - '(?:compilation|graph capture|weight loading) (?:timed out|timeout\b(?![_=:]| is| set))|Waiting for (?:the )?(?:main|head|master) node timeout'
       - '(?:Launch|start)\w* (?:\w+ ){1,3}timeout$|(?:server|endpoint|model|engine) (?:is |was )?not (?:ready|healthy|available) (?:after|within)'
     unless: '(?-i:WARN)'
 
@@ -41,6 +42,10 @@ signatures:
       - '(?:Error|Exception|failed|fatal)\b.*out of memory|out of memory.*\b(?:error|failed)'
       - 'Tried to allocate|\bOOM error'
 
+  - kind: connection-lost  # a lease's deadline is not a socket's
+    specificity: 46
+    anchors: [maintain lease, refresh lease]
+    remedy: The worker lost its lease in etcd and shut down. Read etcd's log, and see whether that node was overloaded.
   - kind: socket-timeout
     specificity: 60
     anchors: [timeout, timed out, time-out, ETIMEDOUT, TimedOut, deadline exceeded, DEADLINE_EXCEEDED,
@@ -51,7 +56,7 @@ signatures:
       - '(?:Connection|Read|Operation|Request|Socket|connect|recv|handshake)\)? (?:has )?timed out'
       - 'socket\.timeout|ETIMEDOUT|\bTimedOut\b|Gateway Time-?out|Connection timeout to host|i/o timeout'
       - 'deadline.?(?:exceeded|has elapsed)|zmq\.error\.Again'
-      - '(?:error|failed|exception).*\b(?:request|socket|read|connection|connect) timeout\b(?![_=])'
+      - '(?:error|failed|exception).{0,500}\b(?:request|socket|read|connection|connect) timeout\b(?![_=])'
       - '"POST \S+ HTTP/[\d.]+" 504 |(?-i:exceptions\.Timeout\b)|Endpoint timeout|TCP user timeout'
       - 'Timeout was reached'
     remedy: See whether the server was alive. If it was only slow, raise the client's time-out (for aiperf, AIPERF_HTTP_TCP_USER_TIMEOUT).
@@ -65,7 +70,7 @@ signatures:
     anchors: [timeout, timed out]
     pattern:
       - '(?-i:Timeout(?:Error|Exception))(?::|$|\(|[''"])'
-      - '(?:(?-i:ERROR)|error:|Error:|failed:).*(?:\btimed out\b|\btimeout (?:after|while|waiting|occurred|reached|expired|exceeded)|: timeout$)'
+      - '(?:(?-i:ERROR)|error:|Error:|failed:).{0,500}(?:\btimed out\b|\btimeout (?:after|while|waiting|occurred|reached|expired|exceeded)|: timeout$)'
       - 'Error: (?:Wait|Recv|Receive|Send) timeout'
 
   - kind: connection-lost
@@ -87,9 +92,9 @@ signatures:
       - 'Connection was likely closed|DistNetworkError|client socket has failed to connect to any'
       - '(?:Error|Exception)\b.{0,80}(?:(?:Failed|Unable|Could not|Cannot) (?:to )?connect to|no servers available)'
       - 'error sending request|connection closed before|unexpected end of file|StatusCode\.UNAVAILABLE'
-      - 'lease (?:expired|not found|revoked)|(?:refresh|renew) lease'
+      - 'lease (?:expired|not found|revoked)|renew lease'
       - 'transfer closed with|(?:Error|gaierror)\b.*(?:Name or service not known|failure in name resolution)'
-      - 'ServiceUnavailableError|NoServersError|Unable to maintain lease|Cannot write to closing transport|Socket closed$'
+      - 'ServiceUnavailableError|NoServersError|Cannot write to closing transport|Socket closed$'
       - 'no (?:instances|endpoints) found for endpoint|No available (?:\w+ )?workers|Response ended prematurely'
       - '(?:Error|Exception)\b.{0,80}\b(?:connection|socket|channel|stream) (?:is |was |has been )?(?:closed|broken|dropped)\b'
     unless: '^curl: \((?:7|52|56)\)|^\w+: (?:write error|error writing)|(?:ssh|nc): connect'

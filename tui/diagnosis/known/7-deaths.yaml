@@ -11,14 +11,15 @@ signatures:
       - 'Illegal instruction|Floating point exception|panicked at|stack smashing|double free or'
       - 'corrupted size vs|free\(\): invalid pointer'
       - '^Signal \((?:4|6|7|8|11)\) received|\] Signal: Aborted'
-    unless: 'srun: error|Traceback'
+    unless: 'srun: error|Traceback|potential root causes|Possible reasons'
     remedy: Native code crashed. Try the last image that worked; a bus error often means that /dev/shm is full.
   - kind: crash
     specificity: 30
     anchors: [" Killed", SIGKILL, "code -9", "code: -9", "signal 9", "code 137"]
     pattern:
-      - '\d+ Killed\b|tasks? [\d,-]+: Killed|(?:signal|by) (?:9\b|SIGKILL)'
+      - '\d Killed\b|tasks? [\d,-]+: Killed|(?:signal|by) (?:9\b|SIGKILL)'
       - 'code:? (?:-9|137)\b(?! \(SIGKILL\), a common)|Signal 9 \(SIGKILL'
+    unless: 'potential root causes|Possible reasons'
     remedy: Something killed the process, most often the kernel for want of host memory. `sacct` or the node's `dmesg` tells.
   - kind: none  # ended on request
     anchors: [exit, code, signal, Terminated]
@@ -39,7 +40,7 @@ signatures:
       - 'ChildFailedError|ProcessExitedException|RayActorError|ActorDiedError'
       - 'Executor worker returned error|Server process terminated unexpectedly'
       - 'Initialization failed\. Please see|RuntimeError: cancelled|Fatal Python error'
-      - 'SIGQUIT received|(?:Scheduler|Controller) \d+ terminated with|died before|worker \S+ \(pid=\d+\) exited with code'
+      - 'SIGQUIT received|(?:Scheduler|Controller) \d+ terminated with|died before|worker process has died|worker \S+ \(pid=\d+\) exited with code'
     remedy: This only reports that a process died. Its own log, or the lines before this one, should say why.
   - kind: crash
     specificity: 18

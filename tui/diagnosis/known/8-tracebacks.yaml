@@ -28,7 +28,7 @@ tracebacks:
   - kind: bad-config
     specificity: 65
     pattern:
-      - '(?:Value|Assertion|NotImplemented|Runtime)Error: [^\n]*(?:(?<![\w-])--[a-z]+-[a-z]|not (?:yet |currently )?(?:supported|compatible) (?:with|for|on|when|in|by)|incompatible with|does not support|only support|mutually exclusive|cannot be (?:used|enabled|combined|set) |must (?:be (?:set|specified|one of|a multiple|a power)|not exceed)|(?:Unsupported|Invalid|Unknown) (?:\w+ ){0,3}(?:backend|dtype|quant\w*|parser|algorithm|connector|method|mode)|max_num_batched_tokens|(?:tensor|pipeline|data|expert).parallel.size|\b(?:tp|ep|dp|pp)_size)[^\n]*\Z'
+      - '(?:Value|Assertion|NotImplemented|Runtime)Error: [^\n]*(?:(?<![\w-])--[a-z]{2}|not (?:yet |currently )?(?:supported|compatible) (?:with|for|on|when|in|by)|incompatible with|does not support|only support|mutually exclusive|cannot be (?:used|enabled|combined|set) |must (?:be (?:set|specified|one of|a multiple|a power)|not exceed)|(?:Unsupported|Invalid|Unknown) (?:\w+ ){0,3}(?:backend|dtype|quant\w*|parser|algorithm|connector|method|mode)|max_num_batched_tokens|(?:tensor|pipeline|data|expert).parallel.size|\b(?:tp|ep|dp|pp)_size)[^\n]*\Z'
       - 'ValidationError: [^\n]*\Z'
       - '(?:Value|Assertion|NotImplemented|Runtime)Error: [^\n]*(?:\b(?:is|are) (?:not|no longer) (?:\w+ )?supported\W*\Z|\brequires? (?:\S+ ){0,4}(?:SM ?\d|compute capability|backend|to be (?:set|enabled)|(?-i:[A-Z]+_[A-Z_]+=))|Cannot (?:specify|use|set|enable) both|(?:Valid|Supported|Allowed) (?:values|options|choices)|only (?:\w+ )?(?:compatible|applicable|available) (?:with|when|for|on))'
       - '(?:Value|Assertion)Error: [^\n]*\b(?:max_(?:model_len|num_seqs|batch_size|running_requests)|(?:chunked_prefill|page|block)_size|num_speculative_tokens|speculative_\w+|gpu_memory_utilization|mem_fraction_static|kv_cache_dtype)\b[^\n]* (?:must|should|cannot|needs?|requires?) [^\n]*\Z'
@@ -38,6 +38,16 @@ tracebacks:
     pattern:
       - '(?:in (?:\w*weight_loader\w*|load_weights|_load_w\d+|load_\w+_weight|from_pretrained|get_tokenizer|get_config|snapshot_download|hf_hub_download|\w+_weights_iterator|_prepare_weights)|/(?:huggingface_hub|safetensors)/\S+ line \d+, in \w+)\n'
       - '(?:/model_loader/|transformers_utils/|/hf_transformers)[^\n]*\n(?:(?![^\n]*File ")[^\n]*\n)*[^\n]*(?:Value|Key|Runtime|FileNotFound|OS|Assertion|JSONDecode)Error[^\n]*\Z'
+  - kind: bad-config  # a value is refused, and not in the middle of a step
+    specificity: 62
+    pattern:
+      - '(?:Value|Assertion|NotImplemented)Error: [^\n]*(?:\b(?:must|should) be (?:an? )?(?:positive|valid|non-negative|number|integer|bool|between|in (?:the )?(?:range|[\[(\d])|at (?:least|most)|(?:greater|less|larger|smaller) than|[<>]=? ?\d)|\bsupports? (?:\S+ ){1,4}only\b|\brequires? (?:\S+ ){0,9}(?:backend|communicator)\b|\b(?:port|range|option|setting) is invalid)[^\n]*\Z'
+      - 'Error: [^\n]*(?:(?:Not enough|Insufficient) (?:nodes|GPUs|devices)|[.;] (?:lower|raise|increase|reduce|disable|unset|remove|drop) (?![^\n]*memory)|(?-i:\b(?:SGLANG|VLLM|TRTLLM|TLLM|DYN)_[A-Z_]+))[^\n]*\Z'
+    unless: ', in (?:forward\w*|execute_model|run_batch)\n|(?:out of|not enough) (?:\w+ )?memory[^\n]*\Z'
+  - kind: model-load
+    specificity: 62
+    pattern: '(?:Value|Key|Runtime|NotImplemented|FileNotFound)Error: [^\n]*(?:\bcheckpoints?\b(?! (?:state|interval|slot))|\bweights? (?:shape|size|dtype) mismatch)[^\n]*\Z'
+    unless: ', in (?:forward\w*|execute_model|run_batch)\n'
   - kind: kv-transfer
     specificity: 60
     pattern:
