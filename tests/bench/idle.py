@@ -21,7 +21,7 @@ def measure():
     with running_sweep(RUNS) as sweep, Terminal(sweep.command) as terminal:
         terminal.until("All findings +‼")
         terminal.press("2", "✓1 ●8")
-        terminal.pause(10)
+        terminal.pause(65)  # for their first minute, the clocks count seconds
         pids = terminal.process.pid, relay_pid(sweep.rig)
         before = list(map(cpu_seconds, pids))
         terminal.pause(SECONDS)

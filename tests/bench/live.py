@@ -17,7 +17,7 @@ def _panes(ids):
     """For each: the keys that lead there, then two keys that undo each other. Each with what it paints."""
     newest, second = ids[-1], ids[-2]
     return {
-        "tree": ([("1", "Siblings")], [("j", "▶ +1P1D DEP8"), ("k", "▶ +1P1D TP4")]),
+        "tree": ([("1", "Siblings")], [("j", "▶ +1P1D DEP8"), ("k", "▶ +▸ 1P1D TP4")]),
         "diff": ([("\t", "max-running-requests: 64")], [("j", "▶  "), ("k", "▶! max-running")]),
         "board": ([("\t2", newest)], [("j", f"▶● {second}"), ("k", f"▶● {newest}")]),
         "log": ([("\r", "f pause")], [("f", "f follow"), ("f", "f pause")]),
@@ -50,7 +50,7 @@ def measure():
     with running_sweep(RUNS) as sweep, Terminal(sweep.command) as terminal:
         ids = list(sweep.runs)
         terminal.until("All findings +‼")
-        terminal.press(f"/{KEY} 1p1d-tp4-tp4\r", "▶ +1P1D TP4")
+        terminal.press(f"/{KEY} 1p1d-tp4-tp4\r", "▶ +▸ 1P1D TP4")
         terminal.press("\x1b", "1P1D DEP8")
         idle = _press_keys(terminal, ids)
         with growing_logs(sweep, RATE):

@@ -110,6 +110,11 @@ def test_a_theme_reads_the_same_however_it_was_saved(content):
     assert themes.load_colours("mine") == themes.load_colours("dark")
 
 
+def test_the_theme_in_the_manual_loads():
+    own_theme((ROOT / "docs" / "settings.md").read_text().rpartition("```yaml")[2].partition("```")[0])
+    assert themes.load_colours("mine").failed == "bright_red"
+
+
 def test_a_fault_in_a_theme_names_its_line_and_cause():
     own_theme(with_colour("failed", "#ff0000"))
     with pytest.raises(SweeptopError, match=r"mine.yaml:\d+: failed has no value.*# starts a comment"):

@@ -159,6 +159,9 @@ class SweeptopApp(App[None], inherit_bindings=False):
         except SweeptopError as error:
             self.complain(error)
         self._watch_themes()
+
+    def refresh_css(self, animate: bool = True) -> None:
+        super().refresh_css(animate)
         if self.page:
             self.page.restyle()
 

@@ -113,7 +113,8 @@ class Tree(Rows):
             name = name.replace(f"{node.what.model_prefix}-", "…", 1)  # the row above has it
         style = "failed" if isinstance(node.what, FileError) else "muted" if node.is_aside else ""
         label = line((name, style or "bold" * (len(node.id) == 1)))
-        label.highlight_words(self.outline.query.split(), "underline", case_sensitive=False)
+        if words := self.outline.query.split():
+            label.highlight_words(words, "underline", case_sensitive=False)
         spare = room - label.cell_len - 1
         if node.note and spare >= min(len(node.note), _ROOM_FOR_A_NOTE):
             label = line(label, " ", fit(line((node.note, "muted")), spare))

@@ -45,7 +45,7 @@ def plot(results: Sequence[Result], selected: Result | None, width: int, height:
     if not placed or height < 5 or width < 20:
         return []
     x_ticks = _ticks(max(x for (x, _), _ in placed), width // 10)
-    y_ticks = _ticks(max(y for (_, y), _ in placed), height // 2)
+    y_ticks = _ticks(max(y for (_, y), _ in placed), height // 3)
     margin = max(len(_label(tick)) for tick in y_ticks)
     columns, rows = width - margin - 1, height - 2
 

@@ -15,10 +15,10 @@ _STAGE_WORDS = {"waiting": "running", "infrastructure": "starting"}
 
 
 def clock(seconds: float) -> str:
-    """`41s`, `9m05`, `1h02`."""
+    """`41s`, `9m`, `1h02`."""
     minutes, seconds = divmod(int(max(seconds, 0)), 60)
     hours, minutes = divmod(minutes, 60)
-    return f"{hours}h{minutes:02}" if hours else f"{minutes}m{seconds:02}" if minutes else f"{seconds}s"
+    return f"{hours}h{minutes:02}" if hours else f"{minutes}m" if minutes else f"{seconds}s"
 
 
 def elapsed(run: Run) -> str:

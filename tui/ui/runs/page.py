@@ -1,5 +1,6 @@
 """The Runs page: a row for each run with a cell for each point, and the selected run below."""
 
+import time
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, cast
@@ -23,6 +24,7 @@ from tui.ui.widgets.table import Record, table
 if TYPE_CHECKING:
     from tui.ui.logs.page import LogsPage
 
+_SECONDS_BETWEEN_CLOCKS = 15
 _NEED_A_RUN = (
     "open-log",
     "rerun",
@@ -47,6 +49,7 @@ class RunsPage(Page):
         self._marked: set[str] = set()
         self._query = ""
         self._detailed: object = None
+        self._drawn_at = 0.0
         self._records: dict[str, tuple[Run, object, Record]] = {}
 
     def body(self) -> ComposeResult:
@@ -77,6 +80,7 @@ class RunsPage(Page):
         self._draw_board(select)
 
     def _draw_board(self, select: str | None = None) -> None:
+        self._drawn_at = time.time()
         everything = self.sweeptop.following.runs
         runs = [run for run in reversed(everything) if _matches(run, self._query)]
         self.board.show(partial(self._sheet, runs) if runs else message(*self._empty()), select=select)
@@ -87,7 +91,10 @@ class RunsPage(Page):
 
     def tick(self) -> None:
         super().tick()
-        if any(run.live and run.started for run in self.sweeptop.following.runs):
+        now = time.time()
+        starts = [run.started for run in self.sweeptop.following.runs if run.live and run.started]
+        # A clock shows seconds only in its first minute.
+        if starts and (now - max(starts) < 62 or abs(now - self._drawn_at) >= _SECONDS_BETWEEN_CLOCKS):
             self._draw_board()
 
     def _empty(self) -> Sequence[str]:

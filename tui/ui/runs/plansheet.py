@@ -17,7 +17,7 @@ def plan_sheet(plans: Sequence[Plan], settings: Settings, notice: str, details: 
         joined(
             [
                 (name, "heading"),
-                each.host,
+                each.host if each.host != name else None,
                 f"method {each.launch.method}" if each.launch else None,
                 (each.note, "warning"),
             ]
