@@ -4,7 +4,7 @@
 It is an ordinary script for the `script` launch method, and reads only what any such script is given.
 Two faults depend on the recipe:
 
-- a prefill `mem-fraction-static` above 0.9 runs out of GPU memory from concurrency 128 on, every time;
+- a `mem-fraction-static` above 0.9 runs out of GPU memory from concurrency 128 on, every time;
 - a KV waiting time-out under a minute ends in a socket time-out at concurrency 512, but only on a
   server that earlier points have loaded, so a plain re-run passes.
 """

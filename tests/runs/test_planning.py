@@ -204,6 +204,24 @@ def test_a_bad_change_says_what_to_write(site, key, changes, words):
         site.configure().plans(key, **changes)
 
 
+@pytest.mark.parametrize(
+    ("assignment", "sort"),
+    [
+        ("decode.mem-fraction-static=0,8", "a fraction"),
+        ("decode.mem-fraction-static=8", "a fraction"),
+        ("decode.max-running-requests=1O24", "a whole number"),
+        ("decode.max-running-requests=0.7", "a whole number"),
+        ("DECODE_DP_ATTN=ture", "true or false"),
+        ("decode.mem-fraction-static=.75", None),
+        ("decode.mem-fraction-static=null", None),
+        ("decode.max-running-requests=1024", None),
+    ],
+)
+def test_a_value_of_another_sort_gets_a_remark(site, assignment, sort):
+    (plan,) = site.configure().plans(values=(assignment,))
+    assert [note.partition(" was ")[2].partition(",")[0] for note in plan.notes] == [sort] * bool(sort)
+
+
 def test_what_follows_from_a_change_follows(site):
     site.configure()
     (plan,) = site.plans(AGENTIC, values=("TP=8", "CONC=3"))

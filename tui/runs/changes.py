@@ -24,6 +24,13 @@ _HOLDS_TEXT = re.compile(r"sbatch_directives|(.*_)?env(ironment)?")
 _TIME = re.compile(r"(?:(\d{1,4})-)?(\d{1,6})(?::(\d{1,2}))?(?::(\d{1,2}))?")
 _TIME_IN_WORDS = re.compile(r"(?:(\d{1,4})d)?(?:(\d{1,4})h)?(?:(\d{1,6})m(?:in)?)?")
 _NEAR_MISS = 0.85
+# What a value is, how such a one is written, and what may replace it without a remark.
+_SORTS = (
+    ("true or false", "true|false", "true|false"),
+    ("a whole number", r"-?\d+", r"-?\d+"),
+    ("a fraction", r"0\.\d+", r"0?\.\d+|0|1(\.0*)?"),
+    ("a number", r"-?\d+\.\d+", r"-?[\d.]+(e[-+]?\d+)?|inf"),
+)
 
 
 def split_assignment(text: str) -> tuple[str, str]:
@@ -63,6 +70,16 @@ def set_value(recipe: dict[str, Any], path: str, text: str) -> Change:
         raise SweeptopError(f"{dotted(steps)} is a section. Name a value in it, such as {path}.{example}.")
     put(recipe, steps, after)
     return _change(dotted(steps), before, after)
+
+
+def doubts(changes: Iterable[Change]) -> Iterator[str]:
+    """Remarks on new values of another sort than the old, as a slip of the finger gives."""
+    for change in changes:
+        for sort, was, may_be in _SORTS if change.before and change.after else ():
+            if re.fullmatch(was, str(change.before), re.IGNORECASE):
+                if not re.fullmatch(may_be, str(change.after).strip(), re.IGNORECASE):
+                    yield f"{change.path} was {sort}, and '{change.after}' is not. Is that meant?"
+                break
 
 
 def put(recipe: dict[str, Any], steps: Steps, value: Any) -> None:

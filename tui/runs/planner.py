@@ -17,7 +17,7 @@ from tui.catalog.recipe import dump
 from tui.checks.finding import Finding
 from tui.errors import SweeptopError
 from tui.runs import workspace
-from tui.runs.changes import VARIABLE, dotted, leaves, masked, parse_time_limit, slurm_time, value_at
+from tui.runs.changes import VARIABLE, dotted, doubts, leaves, masked, parse_time_limit, slurm_time, value_at
 from tui.runs.environment import additional_settings, is_agentic, is_multinode, secrets_for
 from tui.runs.methods import Order, launcher_of
 from tui.runs.model import Change, Task
@@ -115,7 +115,7 @@ class Planner:
         _need_recipe(order)
         submission = order.submission("~")
         _need_plain_text(submission.argv, submission.env, task)
-        notes = [*notes, *self._workspace_notes(order)]
+        notes = [*notes, *doubts(task.changes), *self._workspace_notes(order)]
         return Plan(
             id=run_id,
             cluster=cluster,
