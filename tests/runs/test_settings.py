@@ -103,7 +103,7 @@ def test_every_setting_is_documented_with_its_default():
 
 
 def test_the_example_in_the_manual_loads(tmp_path):
-    (example,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/settings.md").read_text(), re.DOTALL)
+    example, _theme = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/settings.md").read_text(), re.DOTALL)
     methods = [cluster.launch.method for cluster in _load(tmp_path, example).clusters.values()]
     assert methods == ["script", "srtctl", "runner"]
 
