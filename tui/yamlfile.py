@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from sys import intern
 from typing import Any, NamedTuple
 
 import yaml
@@ -199,29 +200,33 @@ def _build(parser: Any, reading: _Reading) -> Document:
     top = _Open(documents, None, 1, 0)
     parents: list[_Open] = []
     duplicates: list[Duplicate] = []
-    scalar_event = yaml.ScalarEvent
-    for event in iter(parser.get_event, None):
+    scalar_event, next_event = yaml.ScalarEvent, parser.get_event
+    into: Any = documents  # top.value
+    for event in iter(next_event, None):
         kind = type(event)
-        into = top.value
-        key = top.key
+        if kind is scalar_event and type(into) is Map:
+            # Files repeat their keys, and one object for each makes every later look-up quicker.
+            key, line = intern(event.value), event.start_mark.line + first
+            kind = type(event := next_event())
+            if kind is scalar_event and not (event.anchor or event.tag or key in into or key == "<<"):
+                into[key] = _scalar(event.value) if event.implicit[0] else intern(event.value)
+                into.lines[key] = line
+                values += 1
+                continue  # most values, by a short way
+            top.key, top.key_line = key, line
         if kind is scalar_event:
-            if key is None and type(into) is Map:
-                top.key, top.key_line = event.value, event.start_mark.line + first
-                continue
             value = _scalar(event.value) if event.implicit[0] else _tagged(event, name, first)
             values += 1
             if event.anchor:
                 anchors[event.anchor] = (value, 1, 0)
-            if key is not None and key not in into and key != "<<":  # most values, by a short way
-                into[key], into.lines[key], top.key = value, top.key_line, None  # type: ignore[call-overload]
-                continue
             line = event.start_mark.line + first
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
             line = event.start_mark.line + first
             parents.append(top)
             if len(parents) > MAX_DEPTH:
                 raise LimitError(name, line, _TOO_DEEP)
-            top = _Open(Map() if kind is yaml.MappingStartEvent else Seq(), event.anchor, line, values)
+            into = Map() if kind is yaml.MappingStartEvent else Seq()
+            top = _Open(into, event.anchor, line, values)
             values += 1
             continue
         elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
@@ -249,9 +254,9 @@ def _build(parser: Any, reading: _Reading) -> Document:
             into.append(value)
             into.lines.append(line)
             continue
-        key, top.key = top.key, None
-        if key is None:
+        if top.key is None:
             raise FileError(name, line, "a key must be plain text. Quote a value that starts with { or [")
+        key, top.key = top.key, None
         if key == "<<":
             merges = value if isinstance(value, Seq) else [value]
             if not all(isinstance(merge, Map) for merge in merges):

@@ -1,6 +1,5 @@
 """The files of one source, each read once and parsed once."""
 
-import io
 import json
 import os.path
 from collections.abc import Callable, Iterable, Sequence
@@ -18,7 +17,8 @@ def is_yaml(path: str) -> bool:
 
 
 def decode(data: bytes) -> str:
-    return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), "replace").read()
+    text = data.decode(json.detect_encoding(data), "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def only(kind: type[T], items: Iterable[object]) -> list[T]:

@@ -11,8 +11,9 @@ class kept(Generic[T]):
 
     def __init__(self, compute: Callable[[Any], T]) -> None:
         self._compute = compute
+        self._name = compute.__name__
         self.__doc__ = compute.__doc__
 
     def __get__(self, instance: object, owner: type | None = None) -> T:
-        value: T = vars(instance).setdefault(self._compute.__name__, self._compute(instance))
+        value: T = instance.__dict__.setdefault(self._name, self._compute(instance))
         return value

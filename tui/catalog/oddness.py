@@ -25,9 +25,7 @@ def peer_trait(member: Comparable) -> bool:
 
 
 def _mode(member: Comparable, role: str) -> tuple[bool, bool] | None:
-    return (
-        (member.dp_attention(role), member.expert_parallel(role) > 1) if isinstance(member, Recipe) else None
-    )
+    return member.modes.get(role) if isinstance(member, Recipe) else None
 
 
 def _coverage(member: Comparable) -> float | None:
@@ -51,7 +49,7 @@ class Group:
         """The ways in which a member stands out from all the rest, most suspicious first."""
         peers = self.peers(subject)
         lone = [*self._lone_keys(subject), *self._lone_values(subject)] if self.others >= 2 else []
-        lone = [oddity._replace(doubt=oddity.doubt or self.doubt(subject, oddity)) for oddity in lone]
+        lone = [o._replace(doubt=doubt) if (doubt := self.doubt(subject, o)) else o for o in lone]
         if (ways := sum(not oddity.doubt for oddity in lone)) > _MOST_SLIPS:
             design = f"it stands out in {ways} ways, so it may be another design"
             # A misspelling is a slip in any design.
@@ -61,12 +59,15 @@ class Group:
 
     def peers(self, subject: Comparable) -> "Group":
         """The members that are close peers of `subject`, which is among them."""
-        return self._peers[peer_trait(subject)]
+        return self._peers[subject]
 
     @kept
-    def _peers(self) -> "dict[bool, Group]":
-        sides = {side: [m for m in self.members if peer_trait(m) == side] for side in (False, True)}
-        return {side: Group(members) if sides[not side] else self for side, members in sides.items()}
+    def _peers(self) -> "dict[Comparable, Group]":
+        sides: dict[bool, list[Comparable]] = {}
+        for member in self.members:
+            sides.setdefault(peer_trait(member), []).append(member)
+        groups = map(Group, sides.values()) if len(sides) > 1 else [self]
+        return {member: group for group in groups for member in group.members}
 
     def tally(self, key: Key) -> Counter[str]:
         if key not in self._tallies:
@@ -75,7 +76,7 @@ class Group:
 
     def varies_in(self, key: Key) -> bool:
         """Whether the members that have a setting differ in its value."""
-        return len(set(self._tokens.get(key) or self.tally(key))) > 1
+        return key in self._tokens if self.held[key] > self.others else len(self.tally(key)) > 1
 
     def example(self, key: Key, subject: Comparable, token: str | None = None) -> tuple[Comparable, Setting]:
         holders = ((m, m.settings[key]) for m in self.members if m is not subject and key in m.settings)
@@ -109,7 +110,7 @@ class Group:
     @kept
     def _modes(self) -> Counter[tuple[str, object]]:
         recipes = (member for member in self.members if isinstance(member, Recipe))
-        return Counter((role, _mode(recipe, role)) for recipe in recipes for role in recipe.roles)
+        return Counter(chain.from_iterable(recipe.modes.items() for recipe in recipes))
 
     def doubt(self, subject: Comparable, oddity: Oddity) -> str:
         key = oddity.keys[0]
@@ -222,10 +223,11 @@ class Group:
 
     @kept
     def _tokens(self) -> dict[Key, tuple[str, ...]]:
-        """Each member's value, for the keys that all have."""
+        """Each member's value, for the keys that all have and not all agree on."""
         keys = [key for key, holders in self.held.items() if holders > self.others]
         rows = [map(_TOKEN, map(member.settings.__getitem__, keys)) for member in self.members]
-        return dict(zip(keys, zip(*rows, strict=True), strict=True))
+        columns, size = zip(keys, zip(*rows, strict=True), strict=True), len(rows)
+        return {key: tokens for key, tokens in columns if tokens.count(tokens[0]) < size}
 
     @kept
     def _lone_holders(self) -> dict[Comparable, list[tuple[Key, str]]]:
@@ -304,9 +306,8 @@ class Group:
     def _lone_twins(self) -> dict[Comparable, list[tuple[Key, Setting]]]:
         """The decode settings that equal prefill's in one member alone, with prefill's setting."""
         found: dict[Comparable, list[tuple[Key, Setting]]] = {}
-        for key, tokens in self._tokens.items() if self.others >= 3 else ():
-            # A value that all share is no slip of one.
-            if tokens.count(tokens[0]) <= self.others and role_of(key) == "decode":
+        for key in self._tokens if self.others >= 3 else ():
+            if role_of(key) == "decode":
                 twins = [(m, twin) for m in self.members if (twin := self._twin(m, key))]
                 if len(twins) == 1 and not varies_by_design(key):
                     found.setdefault(twins[0][0], []).append((key, twins[0][1]))

@@ -149,6 +149,11 @@ class Recipe(Comparable):
         setting = self.flag(role, name)
         return setting is not None and boolean(setting.value) is True
 
+    @kept
+    def modes(self) -> dict[str, tuple[bool, bool]]:
+        """Whether each role uses DP attention, and expert parallelism."""
+        return {role: (self.dp_attention(role), self.expert_parallel(role) > 1) for role in self.roles}
+
     def dp_attention(self, role: str) -> bool:
         if self.engine == "vllm":
             return (self.size(role, "dp") or 1) > 1

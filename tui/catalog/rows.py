@@ -46,8 +46,8 @@ class Entry(NamedTuple):
     @property
     def variables(self) -> list[Variable]:
         found = []
-        for role in ("prefill", "decode"):
-            items = mapping(self.value.get(role)).get("additional-settings")
+        for role in filter(self.value.__contains__, ("prefill", "decode")):
+            items = mapping(self.value[role]).get("additional-settings")
             for item, line in zip(items, items.lines, strict=True) if isinstance(items, Seq) else ():
                 name, equals, value = str(item).partition("=")
                 if equals:
@@ -88,11 +88,14 @@ class _Fields:
 
     def text(self, name: str, default: str | None = None) -> str:
         value = self.get(name, default)
-        if isinstance(value, dict | list):
+        if isinstance(value, (dict, list)):
             raise self.fault(name, "must be text")
         return str(value).strip()
 
     def whole(self, name: str, default: int | None = None, least: int = 1) -> int:
+        value = self.value.get(name)
+        if type(value) is int and least <= value <= _MAX_NUMBER:  # nearly always
+            return value
         return self.checked(name, self.get(name, default), least)
 
     def checked(self, name: str, value: Any, least: int = 1) -> int:

@@ -63,6 +63,7 @@ def varies_by_design(key: Key) -> bool:
     return key not in NOT_TUNING and (key[0] in _EXPECTED_SECTIONS or bool(_EXPECTED_NAMES.search(key[-1])))
 
 
+@lru_cache(maxsize=4096)
 def name_of(path: Key) -> str:
     return shown(path[-1])
 

@@ -148,8 +148,13 @@ def _audible(found: Iterable[_Found], checkout: Checkout, checks: Checks) -> lis
     return [
         one
         for one in _without_echoes(list(found))
-        if one.rule.name not in ignored and not is_silenced(one.rule.name, checkout.line_text(one.slip.place))
+        if one.rule.name not in ignored and not _has_comment(one, checkout)
     ]
+
+
+def _has_comment(one: _Found, checkout: Checkout) -> bool:
+    place = one.slip.place
+    return checkout.silences(place.file) and is_silenced(one.rule.name, checkout.line_text(place))
 
 
 def _without_echoes(found: list[_Found]) -> Iterator[_Found]:

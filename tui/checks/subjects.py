@@ -50,9 +50,17 @@ class Checkout:
             self._lines[file] = (self.catalog.text(file) or "").split("\n")
         return self._lines[file]
 
+    def silences(self, file: str) -> bool:
+        """Whether a file may have a comment that silences a rule. Few do, and the rest need no splitting."""
+        return self.once(_names_us, file)
+
     def line_text(self, place: Place) -> str:
         lines = self.lines(place.file)
         return lines[place.line - 1] if 0 < place.line <= len(lines) else ""
+
+
+def _names_us(checkout: Checkout, file: str) -> bool:
+    return "sweeptop" in (checkout.catalog.text(file) or "").lower()
 
 
 class Config:

@@ -23,9 +23,9 @@ def check(options: Options, base: str | None) -> None:
     Exits with 1 if there are errors; warnings and hints alone leave it 0. Silence a rule with
     `checks: {ignore: [RULE]}` in the settings, or on one line with `# sweeptop: ignore[RULE]`.
     """
+    gc.disable()  # all that is imported and read stays in use until the command ends
     from tui.checks import run
 
-    gc.disable()  # all that is read stays in use until the command ends
     catalog = open_catalog(options)
     findings = run.check(catalog, options.settings.checks, None if base is None else catalog.at(base))
     if options.as_json:

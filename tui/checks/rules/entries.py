@@ -119,7 +119,7 @@ def sizes_do_not_divide(item: Item) -> Slips:
     for path in [(role,) for role in _ROLES] if item.config.multinode else [()]:
         block = item.row[path[0]] if path else item.row
         tp, ep, dcp = block["tp"], block.get("ep", 1), block.get("dcp-size", 1)
-        if not (tp and ep and dcp and block.get("num-worker", 1)):
+        if not (tp and ep and dcp and block.get("num-worker", 1)) or (ep in (1, tp) and dcp == 1):
             continue
         ends = (item.at(*path, "tp"),)
         # Multi-node entries count vLLM's data-parallel ranks in ep alone.

@@ -145,9 +145,7 @@ def repeated_in_other_files(checkout: Checkout) -> Slips:
 def comment_names_no_rule(checkout: Checkout) -> Slips:
     catalog, known = checkout.catalog, rule_names()
     files = [master.file for master in catalog.masters] + [file.file for file in catalog.recipe_files]
-    for file in files:
-        if "sweeptop" not in (catalog.text(file) or ""):
-            continue
+    for file in filter(checkout.silences, files):
         for number, line in enumerate(checkout.lines(file), 1):
             for name in sorted(set(named_rules(line) or ()) - known):
                 problem = f"The comment silences nothing: '{name}' is not a rule.{did_you_mean(name, known)}"

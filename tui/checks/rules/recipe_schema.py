@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from tui.catalog.values import canonical, concurrencies, integer
@@ -92,8 +93,10 @@ def _sections(sheet: Sheet) -> list[tuple[tuple[str, ...], Map]]:
 @on_recipe("recipe-schema", "error")
 def value_has_the_wrong_type(sheet: Sheet) -> Slips:
     for path, section in _sections(sheet):
-        for name, (wanted, fits) in _TYPES_IN[path].items():
-            if (value := section.get(name)) is not None and not fits(value):
+        types = _TYPES_IN[path]
+        for name in filter(types.__contains__, section):
+            wanted, fits = types[name]
+            if (value := section[name]) is not None and not fits(value):
                 spelt = ".".join((*path, name))
                 yield Slip(sheet.at(*path, name), f"{spelt} must be {wanted}.", "Correct it.", topic=spelt)
 
@@ -122,12 +125,16 @@ def concurrency_is_a_bare_number(sheet: Sheet) -> Slips:
         yield Slip(sheet.at("benchmark", "concurrencies"), problem, f'Write "{value}".', topic="bare")
 
 
+@lru_cache(maxsize=1024)
+def _configs(flags: frozenset[str]) -> list[str]:
+    return sorted(name for name in flags if name.endswith("config"))
+
+
 @on_recipe("recipe-schema", "error")
 def json_does_not_parse(sheet: Sheet) -> Slips:
     """What parses has become nested settings; a flag that is still text has not."""
     for role, names in sheet.flag_names.items():
-        configs = [name for name in names if name[-6:] == "config"]
-        for setting in filter(None, (sheet.recipe.flag(role, name) for name in configs)):
+        for setting in filter(None, (sheet.recipe.flag(role, name) for name in _configs(names))):
             try:
                 if isinstance(setting.value, str) and setting.value.lstrip().startswith(('{"', '{ "')):
                     json.loads(setting.value)
