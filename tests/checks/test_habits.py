@@ -49,3 +49,27 @@ def test_a_worker_in_a_mode_of_its_own_may_differ_only_where_other_families_do(m
     assert (finding.rule, places(finding)) == ("odd-recipe", [(odd, line)])
     edit(many, RECIPE.replace("sglang/", "b/"), "static: 0.8", "static: 0.7")
     assert not [finding for finding in findings(many) if finding.file == odd]
+
+
+def test_two_recipes_with_a_new_image_lack_what_every_worker_in_their_folder_sets(root):
+    flag = "      trust-remote-code: true\n"
+    for path in map(recipe_path, range(1, len(CONCS) + 1)):
+        write(root, {path: FILES[path].replace("      tp-size", f"{flag}      tp-size")})
+    text = """\
+name: NAME
+model: {path: dsr1, container: x, precision: fp4}
+resources: {gpu_type: gb200, gpus_per_node: 4, agg_nodes: 1, agg_workers: 1}
+backend:
+  sglang_config:
+    aggregated:
+      tp-size: 4
+      max-running-requests: 8
+"""
+    write(root, {RECIPE.replace("disagg-2p1d-tp4-dep8", "agg-old"): text + flag})
+    new = [RECIPE.replace("disagg-2p1d-tp4-dep8", name) for name in ("agg-a", "agg-b")]
+    write(root, {path: text.replace("NAME", path[-10:]).replace(": x,", ": y,") for path in new})
+    (finding,) = (found for found in findings(root) if found.file in new)
+    assert (finding.rule, finding.message.split()[0]) == ("missing-key", "trust-remote-code")
+    assert {(path, 6) for path in new} <= set(places(finding))
+    write(root, {path: (root / path).read_text() + flag for path in new})
+    assert not [found for found in findings(root) if found.file in new]

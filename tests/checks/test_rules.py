@@ -124,7 +124,8 @@ CASES = [
     ("no-effect warning", RECIPE, "stream-interval", "NCCL_DEBUG", "Move it to decode_environment"),
     ("name hint", RECIPE, "dsr1-2p1d", "dsr1-2p1d-tep4-dep8", "prefill TP4, but its name says tep4"),
     ("name hint", RECIPE, "dsr1-2p1d", "dsr1-1p1d", "also named dsr1-1p1d"),
-    ("name hint", AGENTIC, "path: dsr1", "path: dsr1-fp8", "model.path says fp8"),
+    ("image hint", AMD, "lmsysorg/sglang-rocm", "rocm/pytorch-private", "is not public"),
+    ("name hint", RECIPE, "path: dsr1", "path: dsr1-fp8", "model.path says fp8"),
     ("schema error", AMD, "kv-p2p-transfer: nixl", "kv-p2p-transfer: [nixl]", "must be a name"),
     ("unknown-field error", AMD, "search-space", "search_space", "Write search-space"),
     ("duplicate-key hint", CHANGELOG, "- dsr1-*", "- dsr1-*\n    - dsr1-*", "names dsr1-* twice"),
@@ -195,7 +196,6 @@ CASES = [
     ("recipe-schema hint", RECIPE, '"128"', "128", "bare number"),
     ("unknown-key warning", RECIPE, "use_chat_template", "use_chat_templat", "'use_chat_template'"),
     ("unknown-key warning", RECIPE, "use_chat_template", "gpu_type", "belongs under resources"),
-    ("name warning", RECIPE, "isl: 8192", "isl: 1024", "its path says 8192/1024"),
     ("name hint", RECIPE, "dsr1-2p1d", "dsr1-3p1d", "its name says 3P1D"),
     ("name hint", RECIPE, "dsr1-2p1d", "dsr1-conc64", "its name says 64"),
     ("name hint", RECIPE, "dsr1-2p1d", "dsr1-fp8", "its name says fp8"),
@@ -245,7 +245,8 @@ def test_a_slip_is_reported_where_it_was_made(root, expected, file, old, new, wo
 
 def test_every_rule_is_tested_and_documented():
     assert {case[0].split()[0] for case in CASES} | TESTED_BELOW == rule.rule_names()
-    documented = re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "docs/checks.md").read_text(), re.MULTILINE)
+    section = (ROOT / "docs/checks.md").read_text().partition("\n## Rules\n")[2].partition("\n## ")[0]
+    documented = re.findall(r"^\| `([a-z-]+)` \|", section, re.MULTILINE)
     assert sorted(documented) == sorted(rule.rule_names())
 
 
@@ -371,3 +372,27 @@ def test_a_selector_must_name_one_variant(root):
 def test_what_is_legitimate_gets_no_error_or_warning(root, file, old, new):
     edit(root, file, old, new)
     assert [finding for finding in findings(root) if finding.severity != "hint"] == []
+
+
+def test_lengths_are_set_against_the_path_where_no_entry_speaks(root):
+    unused = RECIPE.replace("sglang/", "unused/")
+    write(root, {unused: (root / RECIPE).read_text()})
+    line = edit(root, unused, "isl: 8192", "isl: 1024")
+    (finding,) = findings(root)
+    assert (finding.rule, finding.severity, finding.file, finding.line) == ("name", "warning", unused, line)
+    assert "its path says 8192/1024" in finding.message
+
+
+def test_a_key_names_no_recipe_where_its_twin_does(root):
+    text = (root / MASTER).read_text()
+    twin = text[text.index("dsr1-fp4-gb200-vllm-agentic-mtp:") : text.index("dsr1-fp4-b200-sglang:")]
+    write(root, {MASTER: text + twin.replace("-mtp:", "-mtp-2:").replace("CONFIG_FILE", "NOTE")})
+    (finding,) = findings(root)
+    assert (finding.rule, finding.severity) == ("dangling-recipe", "hint")
+    assert finding.keys == {"dsr1-fp4-gb200-vllm-agentic-mtp-2"}
+
+
+def test_a_refused_allocator_also_points_at_the_block_that_lacks_the_cure(root):
+    edit(root, AGENTIC, "max_split_size_mb:64", "expandable_segments:True")
+    (finding,) = findings(root)
+    assert (AGENTIC, line_of(root, AGENTIC, "    aggregated:")) in finding.related

@@ -12,12 +12,14 @@ from tui.catalog.spelling import near_miss
 from tui.catalog.values import canonical, mapping
 from tui.checks.finding import Place
 from tui.checks.rule import Slip, Slips, listed, on_checkout
-from tui.checks.rules.odd_recipes import MISSING, QUORUM, group_of, is_clear, oddities
-from tui.checks.subjects import Checkout
+from tui.checks.rules.odd_recipes import MISSING, QUORUM, group_of, has_family, is_clear, oddities
+from tui.checks.subjects import Checkout, Sheet
 from tui.yamlfile import Map
 
 _MOST_WAYS = 5
 _COMMON = 10  # recipes that must use a name before it counts as the right spelling
+_FOLDER_QUORUM = 5
+_MODE_FLAGS = {"enable-dp-attention", "enable-attention-dp", "enable-expert-parallel"}
 _NEARLY_ALL, _MANY = 0.96, 20
 _LONE = (*MISSING, Signal.LONE_VALUE, Signal.LONE_NUMBER, Signal.STRAY_KEY)
 
@@ -35,7 +37,7 @@ def _families_that_vary(checkout: Checkout, key: Key, in_presence: bool) -> tupl
 
 def _is_settled(checkout: Checkout, oddity: Oddity) -> bool:
     """Whether other families leave this setting alone, whatever else their members differ in."""
-    if oddity.signal is Signal.STRAY_KEY:
+    if oddity.signal is Signal.STRAY_KEY or oddity.keys[0][-1] in _MODE_FLAGS:
         return False
     varying, having = checkout.once(_families_that_vary, oddity.keys[0], oddity.signal in MISSING)
     return having > 1 and varying - 1 <= (having - 1) // 8
@@ -91,6 +93,45 @@ def lacks_what_nearly_all_set(checkout: Checkout) -> Slips:
                     problem = f"{usual.path[-1]} is missing; nearly all recipes of this kind set it."
                     place, end = Place(recipe.file, recipe.line(*usual.path)), Place(other.file, usual.line)
                     yield Slip(place, problem, "Add it, unless it is meant.", (end,), key[-1], recipe=recipe)
+
+
+def _folders(checkout: Checkout) -> list[list[Recipe]]:
+    folders = defaultdict(list)
+    for recipe in checkout.catalog.recipes:
+        folders[recipe.file.rpartition("/")[0], recipe.engine].append(recipe)
+    return [recipes for recipes in folders.values() if len(recipes) > _FOLDER_QUORUM]
+
+
+def _flags_of_every_role(checkout: Checkout, recipe: Recipe) -> tuple[frozenset[str], frozenset[str]]:
+    """The flags that all of its roles set, and those that any does."""
+    first, *rest = Sheet(checkout, recipe).flag_names.values() or [frozenset[str]()]
+    return first.intersection(*rest), first.union(*rest)
+
+
+@on_checkout("missing-key", "hint")
+def newcomer_lacks_what_its_folder_sets(checkout: Checkout) -> Slips:
+    """One or two recipes for a new GPU or mode have no family, but still serve the folder's model."""
+    for recipes in _folders(checkout):
+        alone = [r for r in recipes if not has_family(checkout, r) and r.roles]
+        if not alone:
+            continue
+        flags = {recipe: _flags_of_every_role(checkout, recipe) for recipe in recipes}
+        held = Counter(chain.from_iterable(in_all for in_all, _ in flags.values()))
+        usual = {name for name, times in held.items() if times >= max(len(recipes) - 2, _FOLDER_QUORUM)}
+        for recipe in alone:
+            group, role = group_of(checkout, recipe), recipe.generating_role
+            lacked = sorted(
+                n for n in usual - flags[recipe][1] if not varies_by_design(recipe.flag_key(role, n))
+            )
+            for name in lacked if len(lacked) <= 2 else ():
+                # Many flags go with disaggregation, so a recipe with the same roles must have it too.
+                other = next((r for r in recipes if name in flags[r][0] and r.roles == recipe.roles), None)
+                if not other or (group and group.held[recipe.flag_key(role, name)] >= group.others):
+                    continue
+                problem = f"{name} is missing; nearly every worker in this folder sets it."
+                place = Sheet(checkout, recipe).at_flag(role)
+                ends = (Sheet(checkout, other).at_flag(other.roles[-1], name),)
+                yield Slip(place, problem, "Add it, unless it is meant.", ends, name, recipe=recipe)
 
 
 @on_checkout("misplaced", "hint", everywhere=True)

@@ -181,6 +181,14 @@ def image_is_malformed(config: Config) -> Slips:
         )
 
 
+@on_written_key("image", "hint", everywhere=True)
+def image_is_private(config: Config) -> Slips:
+    repository = config.field("image").partition(":")[0]
+    if re.search(r"\b(private|internal)\b", repository):
+        problem = f"By its name, {repository} is not public, so others cannot repeat the run."
+        yield Slip(config.at("image"), problem, "Use a public image.", topic=repository)
+
+
 @on_written_key("image", "warning")
 def image_is_for_other_hardware(config: Config) -> Slips:
     image, gpu = config.field("image"), config.gpu

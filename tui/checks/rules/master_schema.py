@@ -182,13 +182,16 @@ def settings_are_assignments(item: Item) -> Slips:
     for role in _ROLES:
         for index, setting in enumerate(item.row.get(role, {}).get("additional-settings") or ()):
             name, equals, value = str(setting).partition("=")
+            is_assignment = isinstance(setting, str) and equals and name.isidentifier()
+            if is_assignment and not _UNQUOTED_SPACE.fullmatch(value):
+                continue
             place = item.at(role, "additional-settings", index)
-            if isinstance(setting, str) and name.isidentifier() and _UNQUOTED_SPACE.fullmatch(value):
+            if is_assignment:
                 problem = f"CI pastes {name} into a shell unquoted, and its value has a space."
                 yield Slip(
                     place, problem, "Remove the space, or quote the value.", topic="space", severity="warning"
                 )
-            elif not (isinstance(setting, str) and equals and name.isidentifier()):
+            else:
                 yield Slip(
                     place, "This setting cannot be exported.", "Write it as NAME=value.", topic="settings"
                 )
@@ -233,6 +236,8 @@ def _component_fault(field: str, value: Any, named_backends: bool) -> str | None
     version = value.get("version")
     if not value.get("name") or (field == "router" and version is None):
         return "lacks its name or version"
+    if not isinstance(value["name"], str):
+        return "needs text as its name"
     if version is not None and (not isinstance(version, str) or version.startswith("image:")):
         return "needs a release or commit, in quotes, as its version"
     return None

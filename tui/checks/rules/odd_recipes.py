@@ -20,14 +20,21 @@ _AGREEING = {Signal.STRAY_KEY: 4} | dict.fromkeys((*MISSING, Signal.LONE_VALUE, 
 _TUNING = (Signal.LONE_NUMBER, *_STRAY)  # not worth a word in a recipe that no key runs
 
 
+def _families(checkout: Checkout, folder: str) -> dict[str, Group]:
+    groups: dict[str, Group] = {}
+    for family in (family for family in families(checkout.catalog.recipes_in(folder)) if len(family) > 2):
+        groups |= dict.fromkeys((recipe.name for recipe in family), Group(family))
+    return groups
+
+
+def has_family(checkout: Checkout, recipe: Recipe) -> bool:
+    return recipe.name in checkout.once(_families, recipe.file.rpartition("/")[0])
+
+
 def _groups(checkout: Checkout, folder: str) -> dict[str, Group]:
     """Each recipe's family. One that has none, perhaps by a slip, is set against its kind in the folder."""
-    recipes = checkout.catalog.recipes_in(folder)
-    groups: dict[str, Group] = {}
-    for family in (family for family in families(recipes) if len(family) > 2):
-        groups |= dict.fromkeys((recipe.name for recipe in family), Group(family))
-    kinds = defaultdict(list)
-    for recipe in recipes:
+    groups, kinds = dict(checkout.once(_families, folder)), defaultdict(list)
+    for recipe in checkout.catalog.recipes_in(folder):
         kinds[recipe.selector and recipe.file, recipe.engine, recipe.disaggregated].append(recipe)
     for kind in (kind for kind in kinds.values() if len(kind) > 2):
         if loners := [recipe.name for recipe in kind if recipe.name not in groups]:

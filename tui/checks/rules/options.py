@@ -1,6 +1,7 @@
 """Options of a recipe that conflict, or do nothing."""
 
 import re
+from functools import lru_cache
 
 from tui.catalog.recipe import ENGINES, ROLES
 from tui.catalog.values import boolean, canonical, mapping
@@ -37,16 +38,18 @@ _NEGATED = re.compile("no-|disable-")
 _RELEASE = re.compile(r":v?(\d+\.\d+\.\d+)(?:-|$)")
 
 
+@lru_cache(maxsize=1024)
+def _opposites(flags: frozenset[str]) -> list[tuple[str, str]]:
+    negated = sorted(filter(_NEGATED.match, flags))
+    pairs = ((f, f[3:] if f.startswith("no-") else f.replace("disable-", "enable-", 1)) for f in negated)
+    return [(flag, opposite) for flag, opposite in pairs if opposite in flags]
+
+
 @on_recipe("conflict", "warning")
 def flag_and_its_opposite(sheet: Sheet) -> Slips:
     for role, flags in sheet.flag_names.items():
-        for flag in sorted(filter(_NEGATED.match, flags)):
-            opposite = flag[3:] if flag.startswith("no-") else flag.replace("disable-", "enable-", 1)
-            if (
-                opposite in flags
-                and sheet.recipe.enabled(role, opposite)
-                and sheet.recipe.enabled(role, flag)
-            ):
+        for flag, opposite in _opposites(flags):
+            if sheet.recipe.enabled(role, opposite) and sheet.recipe.enabled(role, flag):
                 problem, ends = f"{role} sets both {flag} and {opposite}.", (sheet.at_flag(role, opposite),)
                 yield Slip(sheet.at_flag(role, flag), problem, "Remove one.", ends, flag)
 
@@ -96,7 +99,8 @@ def expandable_segments_with_a_connector(sheet: Sheet) -> Slips:
         if allocator and "expandable_segments:True" in allocator.token:
             problem = f"vLLM refuses expandable_segments:True together with the {role} workers' KV connector."
             advice = "Remove it, or set enable-cumem-allocator."
-            yield Slip(sheet.of(allocator), problem, advice, (sheet.of(connector),), "expandable")
+            ends = (sheet.of(connector), sheet.at_flag(role))
+            yield Slip(sheet.of(allocator), problem, advice, ends, "expandable")
 
 
 @on_recipe("conflict", "warning")

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections import Counter, defaultdict
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from tui.catalog.recipe import split_selector
@@ -10,7 +11,7 @@ from tui.catalog.reference import Status
 from tui.checks.finding import Place
 from tui.checks.names import Claims, claims
 from tui.checks.rule import Slip, Slips, listed, on_entry, on_written_entry
-from tui.checks.subjects import Checkout, Item
+from tui.checks.subjects import Checkout, Config, Item
 
 _LINK = re.compile(r"#.*github\.com/[\w.-]+/srt-slurm[\w.-]*/blob/(\S+?)/(recipes/\S+\.ya?ml)")
 _WHICHEVER = "Correct the entry, or name the right recipe."
@@ -70,11 +71,17 @@ def only_recipe_that_is_elsewhere(item: Item) -> Slips:
             yield Slip(item.at_variable("CONFIG_FILE"), problem, "Correct its folder, or add the file.")
 
 
-def _naming_a_recipe(checkout: Checkout) -> dict[str, Counter[bool]]:
-    """How many keys of each framework do and do not."""
-    keys: dict[str, Counter[bool]] = defaultdict(Counter)
+def _kinds(config: Config) -> tuple[Hashable, Hashable]:
+    """Its framework, and more narrowly, its model with its engine and GPU."""
+    return config.field("framework"), (config.field("model-prefix"), config.engine, config.gpu)
+
+
+def _naming_a_recipe(checkout: Checkout) -> dict[Hashable, Counter[bool]]:
+    """How many keys of each kind do and do not."""
+    keys: dict[Hashable, Counter[bool]] = defaultdict(Counter)
     for config in (config for config in checkout.sound_configs if config.multinode):
-        keys[config.field("framework")][any(checkout.once(_statuses, config.name))] += 1
+        for kind in _kinds(config):
+            keys[kind][any(checkout.once(_statuses, config.name))] += 1
     return keys
 
 
@@ -82,12 +89,14 @@ def _naming_a_recipe(checkout: Checkout) -> dict[str, Counter[bool]]:
 def no_recipe_is_named(item: Item) -> Slips:
     if item.reference or not item.config.multinode:
         return
-    keys = item.checkout.once(_naming_a_recipe)[item.config.field("framework")]
+    keys, closest = (item.checkout.once(_naming_a_recipe)[kind] for kind in _kinds(item.config))
+    place, ends = item.at("prefill", "additional-settings"), (item.at(),)
     if any(item.checkout.once(_statuses, item.config.name)) or keys[True] >= 3 * keys[False]:
         problem = "This entry has no CONFIG_FILE, though others of its framework do."
-        yield Slip(
-            item.at("prefill", "additional-settings"), problem, "Name its recipe.", (item.at(),), "none"
-        )
+        yield Slip(place, problem, "Name its recipe.", ends, "none")
+    elif closest[True] >= closest[False]:
+        problem = "This entry has no CONFIG_FILE, though others of its model, engine and GPU do."
+        yield Slip(place, problem, "Name its recipe, unless a script runs it.", ends, "none", "hint")
 
 
 @on_entry("selector", "warning")
