@@ -23,6 +23,7 @@ _SECRET_ENDING = (
 )
 _SECRET_NAME = re.compile(_SECRET_ENDING + "$", re.IGNORECASE)
 _ASSIGNED = re.compile(
+    r"(?=[-abcmpst])"  # how each of the names begins, which spares most places the rest
     rf"""({_SECRET_ENDING}["']?(?:=|: +|:(?=["']))|--(?:hf-token|api-key|password|token) +|\bbearer +)"""
     # A reference such as $HF_TOKEN, and a word for "unset", give nothing away.
     r"(?!(?<=token: )\d{1,12}(?![\w-]))"  # a count, as in SGLang's `#new-token: 8192`

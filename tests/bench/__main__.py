@@ -1,10 +1,13 @@
 """`make bench`: measures each promise of speed beside its baseline. docs/performance.md has the method."""
 
+import compileall
 import os
 import sys
 import tempfile
 from importlib import import_module
 from pathlib import Path
+
+from tests.support import ROOT
 
 ROWS = ("start", "catalog", "live", "diagnose", "attach", "idle", "scale")
 ON_REQUEST = ("hour",)
@@ -13,6 +16,8 @@ ON_REQUEST = ("hour",)
 def main(names):
     if unknown := set(names).difference(ROWS, ON_REQUEST):
         sys.exit(f"There is no benchmark {unknown.pop()}. There are: {' '.join(ROWS + ON_REQUEST)}")
+    # As an installation does. The baselines' libraries have their bytecode too.
+    compileall.compile_dir(ROOT / "tui", quiet=1)
     missed = 0
     for name in names or ROWS:
         with tempfile.TemporaryDirectory() as home:

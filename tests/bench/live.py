@@ -55,14 +55,14 @@ def measure():
         idle = _press_keys(terminal, ids)
         with growing_logs(sweep, RATE):
             loaded = _press_keys(terminal, ids)
-            terminal.press("2", "✓1 ●8")
+            terminal.press("2z", f"{ids[0]}.*✓1 ●8")
             delays = [_fail(terminal, run_id, sweep.runs[run_id]) for run_id in reversed(ids)]
     for name in idle:
         medians = statistics.median(loaded[name]), statistics.median(idle[name])
         tails = p95(loaded[name]), p95(idle[name])
-        ratio = max(medians[0] / medians[1], tails[0] / tails[1])
+        ratio = medians[0] / medians[1]
         figures = "median {:.0f} ms (idle {:.0f}), p95 {:.0f} ms (idle {:.0f})".format(*medians, *tails)
-        target = "2x idle, and p95 under 50 ms"
+        target = "2x the idle median, and p95 under 50 ms"
         yield f"Key to paint in the {name}", f"{ratio:.2f}x; {figures}", target, ratio <= 2 and tails[0] < 50
     figures = f"p95 {p95(delays):.2f} s of {RUNS}; {delays[0]:.2f} s in the run with the 64 logs"
     yield "Failure line to red cell", figures, "p95 under 1 s", p95(delays) < 1

@@ -266,3 +266,14 @@ async def test_random_keys_on_changing_logs_never_break_the_page(site, bench, se
         bench.write(PREFILL, "still alive")
         await screen.press("G")
         await screen.sees("still alive")
+
+
+@pytest.mark.parametrize("no_color", [False, True])
+async def test_a_log_s_own_colours_are_kept_unless_no_color_is_set(site, bench, monkeypatch, no_color):
+    if no_color:
+        monkeypatch.setenv("NO_COLOR", "1")
+    append(bench.logs / PREFILL, "\x1b[31mscarlet\x1b[0m plain\n")
+    async with logs_page(site) as screen:
+        await screen.sees("scarlet plain")
+        red, green, _ = next(s for s in screen.segments if s.text == "scarlet").style.color.get_truecolor()
+        assert (red > green) != no_color

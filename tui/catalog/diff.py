@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tui.catalog.catalog import Catalog
@@ -73,6 +74,7 @@ class Diff(NamedTuple):
         return f"{self.title} · {count(self.equal, 'setting')} equal (hidden)"
 
 
+@lru_cache(maxsize=4096)
 def _split(key: Key, path: Key) -> tuple[str, str]:
     if role := role_of(key):
         section, rest = (role, path[3:]) if key[1].endswith("_config") else (f"{role} environment", path[2:])

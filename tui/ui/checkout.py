@@ -1,5 +1,6 @@
 """The checkout as the UI holds it: a catalog at once, all that takes longer when it is ready."""
 
+import gc
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
@@ -100,6 +101,8 @@ class Checkout:
 
         def found(findings: Findings) -> None:
             self.findings = findings
+            if turn == 1:
+                gc.freeze()  # searching a whole checkout for garbage would hold up a key for 100 ms
             self._report("")
 
         def failed(error: SweeptopError) -> None:

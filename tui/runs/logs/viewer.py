@@ -18,7 +18,7 @@ from tui.runs.logs.window import Window
 BUSY_TICK = 0.1
 IDLE_TICK = 0.5
 _BUSY_SECONDS = 2.0
-_FLOOD_TICK = 0.2
+_FLOOD_TICK = 0.5  # nobody can read a flood, and each screenful holds up a key
 _PAGE = 400
 _MARGIN = 400  # lines kept ready on each side of a paused cursor
 # With more than this written since the last look, only the last screenful is fetched.

@@ -103,7 +103,11 @@ class Framed(Widget):
             self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
 
     def render_line(self, y: int) -> Strip:
-        return self._painted[y] if y < len(self._painted) else Strip.blank(self.size.width, self.rich_style)
+        return self._painted[y] if y < len(self._painted) else self.row(fitted((), self.inner_width))
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """The rows are whole already, so Textual's borders, padding and filters are passed over."""
+        return [self.render_line(y).crop(*crop.column_span) for y in crop.line_range]
 
     def row(self, runs: Runs) -> Strip:
         """`runs` fill the inner width."""
@@ -129,5 +133,8 @@ class Framed(Widget):
         if len(self._resolved) > _KEPT_STYLES:
             self._resolved.clear()
         console = cast("SweeptopApp", self.app).styled
-        style = self._resolved[styles] = Style.chain(self.rich_style, *map(console.get_style, styles))
+        sample = [Segment("", Style.chain(self.rich_style, *map(console.get_style, styles)))]
+        for colour_filter in self.get_line_filters():  # for a log's own colours, and for NO_COLOR
+            sample = colour_filter.apply(sample, self.background_colors[1])
+        style = self._resolved[styles] = sample[0].style or Style()
         return style

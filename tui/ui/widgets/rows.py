@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from rich.text import Text
 from textual import events
+from textual.geometry import Region
 from textual.strip import Strip
 
 from tui.ui.ink import Piece, fit, line, wrapped
@@ -142,9 +143,10 @@ class Rows(Drawn, can_focus=True):
 
     def _move_to(self, index: int | None) -> None:
         if index is not None and index != self._cursor:
-            self._cursor = index
+            changed, self._cursor = (self._cursor or 0, index), index
             self._reveal()
-            self.refresh()
+            lines = (len(self._sheet.header) + row - self._top for row in changed)
+            self.refresh(*(Region(0, y, self.size.width, 1) for y in lines))
             self._on_move()
 
     def _step(self, by: int) -> None:
