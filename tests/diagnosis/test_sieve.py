@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 from tests.diagnosis.logs import OOM, PREFILL, TIMEOUT, Run, Watcher, diagnose, summary
 from tests.support import ROOT
+from tui.cluster.remote.sieve_rules import Rules, shape_of
 from tui.cluster.remote.sieve_scan import Scanner
 from tui.diagnosis.signatures import load_signatures
 from tui.diagnosis.spec import sieve_spec
@@ -201,3 +203,17 @@ def test_a_long_prefix_does_not_make_two_errors_one(run):
     run.say(PREFILL, *[f"{prefix} Mooncake transfer failed"] * 99, f"{prefix} NIXL_ERR_NOT_FOUND")
     snapshot = diagnose(run.directory)
     assert (snapshot.cause.repeats, snapshot.cause.consequences, snapshot.failures[-1].line) == (99, 1, 100)
+
+
+@pytest.mark.parametrize("number", [b"0", b"7", b"200"])
+def test_a_line_fares_the_same_after_one_that_differs_only_in_its_numbers(number):
+    spec = sieve_spec(load_signatures())
+    lines = (ROOT / "tests/diagnosis/excerpts.txt").read_bytes().splitlines()
+    differing = 0
+    fresh, primed = Rules(spec["faults"], spec["prefix"]), Rules(spec["faults"], spec["prefix"])
+    for line in {shape_of(line): line for line in lines}.values():
+        before = primed.match(re.sub(rb"\b\d+\b", number, line), shape_of(line))
+        expected = fresh.match(line, shape_of(line))
+        assert primed.match(line, shape_of(line)) == expected, line
+        differing += bool(before) != bool(expected)
+    assert differing

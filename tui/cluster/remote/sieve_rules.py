@@ -1,6 +1,7 @@
 """Says which of an ordered list of rules a line matches first."""
 
 import re
+from copy import copy
 from functools import lru_cache
 from typing import Any, Dict, List, Match, NamedTuple, Optional, Pattern
 
@@ -8,6 +9,9 @@ _ESCAPE = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)
 _DIGITS = b"0123456789"
 _VARYING = _DIGITS + b"abcdef-"  # counters, times and request ids
 _SHAPES_KEPT = 20000
+_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|.", re.DOTALL)  # of a pattern; a class is one
+# Back references, flags and comments reach beyond their own alternative.
+_ENTANGLED = re.compile(r"\\\d|\(\?[P(#a-zL]")
 
 
 def decode(raw: bytes) -> str:
@@ -37,14 +41,36 @@ class Rule:
         self.anchors = [anchor.encode().lower().translate(None, _DIGITS) for anchor in spec["anchors"]]
         self._source = spec["pattern"] or "|".join(map(re.escape, spec["anchors"]))
         self._unless = spec.get("unless", "")
-        # Whether lines of one shape may fare differently. The digit in a word such as c10d does not count.
-        self.reads_numbers = bool(
-            re.search(r"\d", re.sub(r"\{[\d,]+\}|(?<!\\)[a-z]\d+[a-z]", "", self._source + self._unless))
-        )
+        self.reads_numbers = _reads_numbers(self._source + self._unless)
 
     def search(self, text: str) -> Optional[Match[str]]:
         found = _compiled(self._source).search(text)
         return None if found and self._unless and _compiled(self._unless).search(text) else found
+
+    def for_lines_like(self, text: str) -> "Rule":
+        """Where `text` does not match, one with other numbers can only by an alternative that reads them."""
+        if _compiled(self._source).search(text) or _ENTANGLED.search(self._source):
+            return self
+        narrowed = copy(self)
+        narrowed._source = _numeric_alternatives(self._source)
+        return narrowed
+
+
+def _reads_numbers(source: str) -> bool:
+    """Whether lines of one shape may fare differently. The digit in a word such as c10d does not count."""
+    return bool(re.search(r"\d", re.sub(r"\{[\d,]+\}|(?<!\\)[a-z]\d+[a-z]", "", source)))
+
+
+@lru_cache(maxsize=None)
+def _numeric_alternatives(source: str) -> str:
+    alternatives, depth = [""], 0
+    for token in _TOKEN.findall(source):
+        depth += (token == "(") - (token == ")")
+        if token == "|" and not depth:
+            alternatives.append("")
+        else:
+            alternatives[-1] += token
+    return "|".join(each for each in alternatives if _reads_numbers(each) or r"\d" in each) or "^(?!)"
 
 
 @lru_cache(maxsize=None)
@@ -99,7 +125,7 @@ class Rules:
         for index in sorted(anchored | self._unanchored) if anchored else ():
             rule = self._rules[index]
             if rule.reads_numbers:
-                candidates.append(rule)
+                candidates.append(rule.for_lines_like(text))
             elif rule.search(text):
                 candidates.append(rule)
                 break
