@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.rig import running_rig
+from tests.runs.site import Site
 from tests.support import SHARED_DATA, git, need
 
 settings.register_profile(
@@ -43,6 +44,13 @@ def inferencex(shared_data, tmp_path_factory):
 @pytest.fixture(scope="session")
 def srt_slurm(shared_data, tmp_path_factory):
     return _clone(shared_data / "srt-slurm-yaml.bundle", tmp_path_factory.mktemp("srt-slurm"))
+
+
+@pytest.fixture
+def site(tmp_path):
+    made = Site(tmp_path)
+    yield made
+    made.close()
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@ import pytest
 
 from tests.logs.reading import Reader
 from tests.rig import running_rig
-from tests.runs.site import Site
 from tui.cluster.link import Link
 from tui.settings import Cluster
 
@@ -17,13 +16,6 @@ def link():
 @pytest.fixture
 def reader(link, tmp_path):
     made = Reader(link, tmp_path)
-    yield made
-    made.close()
-
-
-@pytest.fixture
-def site(tmp_path):
-    made = Site(tmp_path)
     yield made
     made.close()
 

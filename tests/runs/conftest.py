@@ -3,14 +3,6 @@ import shutil
 import pytest
 
 from tests.rig import running_rig
-from tests.runs.site import Site
-
-
-@pytest.fixture
-def site(tmp_path):
-    made = Site(tmp_path)
-    yield made
-    made.close()
 
 
 @pytest.fixture(scope="package")

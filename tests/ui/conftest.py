@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.runs.conftest import shared_rig, site, slurm, stand_in  # noqa: F401
+from tests.runs.conftest import shared_rig, slurm, stand_in  # noqa: F401
 from tests.ui.driver import SAMPLES
 
 
