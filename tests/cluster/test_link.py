@@ -127,7 +127,7 @@ def test_ranges_and_listings(link, tmp_path):
 def test_facts(link, tmp_path, monkeypatch):
     monkeypatch.setenv("TZ", "IST-5:30")
     facts = link.facts()
-    assert (facts.home, facts.zone, facts.utc_offset) == (str(tmp_path), "IST", 19800)
+    assert (facts.home, facts.zone) == (str(tmp_path), "IST")
     assert facts.executable == sys.executable and abs(facts.clock_offset) < 30
 
 

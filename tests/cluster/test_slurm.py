@@ -41,12 +41,11 @@ def test_a_running_job_with_an_awkward_name(shared_rig, slurm, monkeypatch):
         name,
         "--comment",
         comment,
-        "--wckey=k",
         "-o",
         "%u-%j.log",
     ]
     job = reaches(slurm, submit(shared_rig, *options), "RUNNING")
-    assert (job.name, job.comment, job.wckey, job.partition) == (name, comment, "k", "main")
+    assert (job.name, job.comment, job.partition) == (name, comment, "main")
     assert (len(job.nodes), job.node_count, job.gpus, job.limit) == (2, 2, 4, 5400)
     assert job.workdir == str(shared_rig.home) and job.submitted <= job.started and job.ended is None
     wait_until(Path(job.stdout).exists, job.stdout)
@@ -66,10 +65,12 @@ def test_an_array_task_has_its_own_log(shared_rig, slurm, tasks, output):
     array = submit(shared_rig, f"--array={tasks}%1", *output)
     first = reaches(slurm, f"{array}_1", "RUNNING")
     wait_until(Path(first.stdout).exists, first.stdout)
-    (rest,) = [job for job in slurm.queue() if job.array_id == array and job.is_pending]
+    (rest,) = [job for job in slurm.queue() if job.id.startswith(f"{array}_") and job.is_pending]
     assert "88" in rest.id
     slurm.cancel([rest.id])
-    wait_until(lambda: [j.id for j in slurm.queue() if j.array_id == array and not j.is_over] == [first.id])
+    wait_until(
+        lambda: [j.id for j in slurm.queue() if j.id.startswith(f"{array}_") and not j.is_over] == [first.id]
+    )
 
 
 def test_a_requeue_shows(shared_rig, slurm):

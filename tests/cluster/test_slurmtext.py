@@ -80,16 +80,16 @@ def test_host_lists_with_several_ranges_or_none():
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("gpu:8", (8, "")),
-        ("gpu", (1, "")),
-        ("gres:gpu:h100:4", (4, "h100")),
-        ("gres/gpu:4", (4, "")),
-        ("gres/gpu=4", (4, "")),
-        ("gres:gpu:h100", (1, "h100")),
-        ("gpu:1g.5gb:7(S:0,1),gpu:a100:1(IDX:0,2-3),nic:4", (8, "1g.5gb,a100")),
-        ("gpu:(null):2(IDX:0-1)", (2, "")),
-        ("cpu=8,gres/gpu=16,gres/gpu:b200=16,gres/gpumem=0,gres/gpuutil=9", (16, "b200")),
-        ("(null)", (0, "")),
+        ("gpu:8", 8),
+        ("gpu", 1),
+        ("gres:gpu:h100:4", 4),
+        ("gres/gpu:4", 4),
+        ("gres/gpu=4", 4),
+        ("gres:gpu:h100", 1),
+        ("gpu:1g.5gb:7(S:0,1),gpu:a100:1(IDX:0,2-3),nic:4", 8),
+        ("gpu:(null):2(IDX:0-1)", 2),
+        ("cpu=8,gres/gpu=16,gres/gpu:b200=16,gres/gpumem=0,gres/gpuutil=9", 16),
+        ("(null)", 0),
     ],
 )
 def test_gpus(text, expected):
@@ -107,7 +107,7 @@ def test_exit_codes_of_old_and_new_releases(status, expected):
 def test_guesses_are_not_given_as_facts():
     assert (job().started, job().ended, job().exit_code) == (100, None, None)
     waiting = job(State="PENDING", NodeList="")
-    assert (waiting.started, waiting.expected_start, waiting.is_pending) == (None, 100, True)
+    assert (waiting.started, waiting.is_pending) == (None, True)
     assert not job(State="SOMETHING_NEW").is_over
 
 

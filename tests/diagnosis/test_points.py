@@ -407,8 +407,7 @@ def test_pace(plain, watcher):
     plain.point(4, duration=100)
     plain.point(16, duration=200)
     # Four times the load took twice as long, and warm-up adds a fifth.
-    assert watcher.look().seconds_left == pytest.approx(1.2 * (400 + 800))
-    assert watcher.look().expected_end == pytest.approx(plain.now - plain.step + 1440)
+    assert watcher.look().expected_end == pytest.approx(plain.now - plain.step + 1.2 * (400 + 800))
 
 
 FAILURES = {OOM: "gpu-oom", TIMEOUT: "socket-timeout", OOM_KILL: "host-oom"}

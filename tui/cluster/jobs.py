@@ -29,14 +29,12 @@ class Job:
     reason: str = ""
     name: str = ""
     comment: str = ""
-    wckey: str = ""
     nodes: tuple[str, ...] = ()
     node_count: int = 0
     gpus: int = 0
     partition: str = ""  # several, with commas, while it waits for any of them
     submitted: float | None = None
     started: float | None = None
-    expected_start: float | None = None  # Slurm's guess, while it waits
     ended: float | None = None
     elapsed: int = 0
     limit: int | None = None
@@ -56,11 +54,6 @@ class Job:
     def is_pending(self) -> bool:
         return self.state in WAITING_STATES
 
-    @property
-    def array_id(self) -> str | None:
-        parent, is_task, _ = self.id.partition("_")
-        return parent if is_task else None
-
 
 @dataclass(frozen=True)
 class Node:
@@ -70,7 +63,6 @@ class Node:
     partitions: tuple[str, ...] = ()
     gpus: int = 0
     gpus_used: int = 0
-    gpu_type: str = ""
     reason: str = ""  # why it was drained or is down
 
     @property

@@ -34,7 +34,6 @@ class Facts:
     hostname: str
     python: str  # its version
     executable: str
-    utc_offset: int  # seconds east
     zone: str
     clock_offset: float  # the cluster's clock less ours
 

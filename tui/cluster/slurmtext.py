@@ -12,13 +12,13 @@ from tui.cluster.jobs import FINAL_STATES, WAITING_STATES, Job, Node, Partition
 Row = Mapping[str, str]
 
 SQUEUE_FIELDS = (
-    *("JobArrayID", "JobID", "State", "Reason", "Name", "Comment", "WCKey", "UserName", "Partition"),
+    *("JobArrayID", "JobID", "State", "Reason", "Name", "Comment", "UserName", "Partition"),
     *("NodeList", "NumNodes", "tres-alloc", "tres-per-node", "tres-per-job"),
     *("SubmitTime", "StartTime", "EndTime", "TimeUsed", "TimeLimit", "RestartCnt", "exit_code"),
     *("BatchFlag", "WorkDir", "STDOUT", "STDERR", "Command"),
 )
 SACCT_FIELDS = (
-    *("JobID", "State", "JobName", "Comment", "WCKey", "Partition", "NodeList", "NNodes", "AllocTRES"),
+    *("JobID", "State", "JobName", "Comment", "Partition", "NodeList", "NNodes", "AllocTRES"),
     *("Submit", "Start", "End", "Elapsed", "Timelimit", "ExitCode", "WorkDir"),
 )
 SINFO_FIELDS = (
@@ -122,12 +122,11 @@ def _numbers(ranges: str) -> list[str]:
     return list(islice(numbers, MAX_HOSTS))
 
 
-def gpus(resources: str) -> tuple[int, str]:
-    """The count and type in `gpu:h100:8(S:0-1)`, `gres:gpu:2` or `cpu=4,gres/gpu=8,gres/gpu:h100=8`."""
+def gpus(resources: str) -> int:
+    """How many there are in `gpu:h100:8(S:0-1)`, `gres:gpu:2` or `cpu=4,gres/gpu=8,gres/gpu:h100=8`."""
     found = [_GPUS.fullmatch(item) for item in re.sub(r":?\([^)]*\)", "", resources).strip().split(",")]
     counts = [(match[1] or "", int(match[2] or 1)) for match in found if match]
-    total = sum(n for kind, n in counts if not kind) or sum(n for _, n in counts)
-    return total, ",".join(kind for kind, _ in counts if kind)
+    return sum(n for kind, n in counts if not kind) or sum(n for _, n in counts)
 
 
 def exit_status(value: str) -> tuple[int, int]:
@@ -178,7 +177,7 @@ def _job(job_id: str, state: str, start: str, end: str, status: str) -> Job:
         raise ValueError(f"{job_id!r} in the state {state!r} is no job")
     state = state.split()[0].rstrip("+")  # `CANCELLED by 0`
     if state in WAITING_STATES:
-        return Job(job_id, state, expected_start=_moment(start))
+        return Job(job_id, state)
     if state not in FINAL_STATES:
         return Job(job_id, state, started=_moment(start))
     code, signal = exit_status(status)
@@ -197,13 +196,10 @@ def queued_job(row: Row) -> Job:
         reason=_text(row["Reason"]),
         name=row["Name"],
         comment=_text(row["Comment"]),
-        wckey=_text(row["WCKey"]).lstrip("*"),
         nodes=nodes,
         node_count=node_count,
         # The first has GPUs only where the site accounts for them.
-        gpus=gpus(row["tres-alloc"])[0]
-        or gpus(row["tres-per-job"])[0]
-        or gpus(row["tres-per-node"])[0] * node_count,
+        gpus=gpus(row["tres-alloc"]) or gpus(row["tres-per-job"]) or gpus(row["tres-per-node"]) * node_count,
         partition=row["Partition"],
         submitted=_moment(row["SubmitTime"]),
         started=job.started if nodes else None,  # One cancelled while it waited has a start time too.
@@ -229,10 +225,9 @@ def accounted_jobs(attempts: Iterable[Row]) -> list[Job]:
             job,
             name=row["JobName"],
             comment=row["Comment"],
-            wckey=row["WCKey"].lstrip("*"),
             nodes=nodes,
             node_count=_number(row["NNodes"]),
-            gpus=gpus(row["AllocTRES"])[0],
+            gpus=gpus(row["AllocTRES"]),
             partition=row["Partition"],
             submitted=_moment(row["Submit"]),
             started=job.started if nodes else None,
@@ -270,14 +265,12 @@ def partitions(memberships: Sequence[Row]) -> list[Partition]:
 
 
 def _node(row: Row, homes: tuple[str, ...]) -> Node:
-    total, kind = gpus(row["Gres"])
     return Node(
         row["NodeList"],
         state=row["StateLong"].lower().rstrip("*~#!%$@^+-"),
         responding="*" not in row["StateLong"],
         partitions=homes,
-        gpus=total,
-        gpus_used=gpus(row["GresUsed"])[0],
-        gpu_type=kind,
+        gpus=gpus(row["Gres"]),
+        gpus_used=gpus(row["GresUsed"]),
         reason=_text(row["Reason"]),
     )

@@ -71,7 +71,6 @@ class Diagnoser:
             failures=_failure_lines(errors),
             evaluation=evaluation,
             finished=stages.seen("finished"),
-            seconds_left=pace[1] if pace else None,
             expected_end=sum(pace) if pace else None,
         )
 

@@ -125,7 +125,5 @@ class Snapshot(Struct, frozen=True, omit_defaults=True):
     failures: tuple[FailureLine, ...] = ()  # by file, then by line
     evaluation: Evaluation | None = None
     finished: bool = False  # the logs say that the run is over
-    # At the pace so far: what the points without a result need in all, the running one counted whole,
-    # and when they will be done by the cluster's clock (seconds since 1970).
-    seconds_left: float | None = None
+    # When the points will be done at the pace so far, by the cluster's clock.
     expected_end: float | None = None

@@ -119,7 +119,6 @@ def facts() -> Message:
         "hostname": os.uname().nodename,
         "python": "{}.{}.{}".format(*sys.version_info),
         "executable": portable(sys.executable),
-        "utc_offset": now.tm_gmtoff,
         "zone": now.tm_zone,
         "clock": time.time(),
     }
