@@ -72,6 +72,18 @@ def _tidy(value: Any, shape: inspect.Type, document: Document, path: KeyPath) ->
     return value
 
 
+def _home_of(name: str, shape: inspect.StructType) -> str:
+    """A sentence for a setting that stands one level too high, or nothing."""
+    for field in shape.fields:
+        inner, each = field.type, ""
+        if isinstance(inner, inspect.DictType):
+            inner, each = inner.value_type, "a name under "
+        for option in inner.types if isinstance(inner, inspect.UnionType) else (inner,):
+            if isinstance(option, inspect.StructType) and any(f.encode_name == name for f in option.fields):
+                return f" It belongs under {each}`{field.encode_name}:`."
+    return ""
+
+
 def _tidy_struct(
     given: dict[str, Any], shape: inspect.StructType, document: Document, path: KeyPath
 ) -> dict[str, Any]:
@@ -80,7 +92,7 @@ def _tidy_struct(
     for key, value in given.items():
         name = _spelling(key)
         if name not in fields:
-            hint = did_you_mean(name, fields) or f" Known here: {', '.join(fields)}."
+            hint = _home_of(name, shape) or did_you_mean(name, fields) or f" Known here: {', '.join(fields)}."
             raise _fault(document, (*path, key), f"unknown setting.{hint}")
         if name in result:
             raise _fault(document, (*path, key), f"'{name}' is set twice. Keep one")

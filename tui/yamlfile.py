@@ -5,7 +5,7 @@ Aliases share one object: treat what is returned as read-only.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -75,20 +75,20 @@ def line_of(value: Any, path: Iterable[str | int], default: int = 1) -> int:
     return line
 
 
-def load(path: Path, name: str | None = None) -> Document:
-    """Reads a file; `name` is how messages call it."""
-    name = name or str(path)
+def load(path: Path) -> Document:
+    """For sweeptop's own files, whose schema gives the types: `ref: 1.10` stays as it is spelt."""
+    name = str(path)
     try:
         with path.open("rb") as file:
-            return parse(file.read(MAX_BYTES + 1), name)
+            return parse(file.read(MAX_BYTES + 1), name, keep_spelling=True)
     except OSError as error:
         raise FileError(name, 1, f"cannot be read: {error.strerror}") from error
 
 
-def parse(data: bytes, name: str) -> Document:
+def parse(data: bytes, name: str, *, keep_spelling: bool = False) -> Document:
     if len(data) > MAX_BYTES:
         raise LimitError(name, 1, f"is larger than the limit of {MAX_BYTES // 1_000_000} MB")
-    return _parse(data, _Reading(name))
+    return _parse(data, _Reading(name, keep_spelling))
 
 
 def salvage(data: bytes, name: str) -> tuple[Document, dict[str, tuple[int, FileError]]]:
@@ -134,8 +134,9 @@ _TOP_LEVEL_KEY = re.compile(rb"""^(?:\xef\xbb\xbf)?["']?(\w[\w.+/-]*)["']? *:"""
 class _Reading:
     """What the parts of one file share."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, keep_spelling: bool = False) -> None:
         self.name = name
+        self.scalar: Callable[[str], Any] = _spelt_scalar if keep_spelling else _scalar
         self.lines_above = 0
         self.values = 0
         self.anchors: dict[str, tuple[Any, int, int]] = {}  # value, size, height
@@ -200,7 +201,7 @@ def _build(parser: Any, reading: _Reading) -> Document:
     top = _Open(documents, None, 1, 0)
     parents: list[_Open] = []
     duplicates: list[Duplicate] = []
-    scalar_event, next_event = yaml.ScalarEvent, parser.get_event
+    scalar_event, next_event, scalar = yaml.ScalarEvent, parser.get_event, reading.scalar
     into: Any = documents  # top.value
     for event in iter(next_event, None):
         kind = type(event)
@@ -209,13 +210,13 @@ def _build(parser: Any, reading: _Reading) -> Document:
             key, line = intern(event.value), event.start_mark.line + first
             kind = type(event := next_event())
             if kind is scalar_event and not (event.anchor or event.tag or key in into or key == "<<"):
-                into[key] = _scalar(event.value) if event.implicit[0] else intern(event.value)
+                into[key] = scalar(event.value) if event.implicit[0] else intern(event.value)
                 into.lines[key] = line
                 values += 1
                 continue  # most values, by a short way
             top.key, top.key_line = key, line
         if kind is scalar_event:
-            value = _scalar(event.value) if event.implicit[0] else _tagged(event, name, first)
+            value = scalar(event.value) if event.implicit[0] else _tagged(event, name, first)
             values += 1
             if event.anchor:
                 anchors[event.anchor] = (value, 1, 0)
@@ -305,6 +306,11 @@ def _scalar(text: str) -> Any:
         return SafeConstructor.yaml_constructors[tag](_CONSTRUCTOR, yaml.ScalarNode(tag, text))
     except (ValueError, LookupError):  # such as 0x_, or !!bool on another word
         return text
+
+
+def _spelt_scalar(text: str) -> Any:
+    value = _scalar(text)
+    return text if type(value) in (int, float) and str(value) != text else value
 
 
 def _tagged(event: Any, name: str, first: int) -> Any:

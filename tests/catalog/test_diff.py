@@ -242,3 +242,18 @@ def test_a_lone_aggregated_recipe_finds_its_like_up_to_two_directories_above(tmp
     catalog = Catalog.open(tmp_path)
     found = siblings(catalog, catalog.recipe("model/gb200/8k1k/agg.yaml"))
     assert (found.name, [member.name for member in found.members]) == ("nearest family", expected)
+
+
+def test_a_variable_or_a_version_is_compared_as_text():
+    text = 'environment: {{ARCH: "{0}", ON: {1}}}\ndynamo: {{version: "{0}"}}\nbackend: {{share: "{0}"}}'
+    result = compare(recipe(text.format("1.10", 1)), [recipe(text.format("1.1", '"1"'), "b.yaml")])
+    assert {row.path[-1]: [cell.text for cell in row.cells] for row in result.rows} == {
+        "ARCH": ["1.10", "1.1"],
+        "version": ["1.10", "1.1"],
+    }
+
+
+def test_json_has_a_slip_that_every_column_shares(srt_slurm):
+    name = "recipes/b200-fp8/1k1k.yaml:zip_override_mtp_maxtpt[0]"
+    shared = sweeptop_json("diff", "--repo", srt_slurm, name)["shared"]
+    assert "512 admits 12%" in shared[0]["why"]

@@ -60,7 +60,7 @@ def test_settings_as_people_save_them(tmp_path, content):
         ("poll-seconds", "pol-seconds", 6, "mean 'poll-seconds'"),
         ("poll-seconds: 5", "poll-seconds: fast", 6, "expected a number"),
         ("poll-seconds: 5", "poll-seconds: 0", 6, "at least 0.1"),
-        ("poll-seconds: 5", "poll-seconds: .nan", 6, "at least 0.1"),
+        ("poll-seconds: 5", "poll-seconds: .nan", 6, "expected a number"),
         ("method: script", "method: srtctrl", 9, "mean 'srtctl'"),
         ("method: script", "method: runner", 8, "needs `fleet:`"),
         ("      method: script\n", "", 8, "'method' is missing"),
@@ -124,3 +124,22 @@ def test_a_named_file_must_exist(tmp_path, monkeypatch):
     monkeypatch.setenv("SWEEPTOP_SETTINGS", str(tmp_path / "missing.yaml"))
     with pytest.raises(SweeptopError, match="does not exist"):
         load_settings()
+
+
+@pytest.mark.parametrize("ref", ["1.10", "0123456", "1.5e+10"])
+def test_text_that_looks_like_a_number_keeps_its_spelling(tmp_path, ref):
+    settings = _load(tmp_path, f"srt-slurm: {{path: x, ref: {ref}}}\nclusters: {{c: {{poll-seconds: 0.50}}}}")
+    assert (settings.srt_slurm.ref, settings.clusters["c"].poll_seconds) == (ref, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("text", "home"),
+    [
+        ("ignore: [x]", "`checks:`"),
+        ("host: login", "a name under `clusters:`"),
+        ("clusters: {c: {method: script}}", "`launch:`"),
+    ],
+)
+def test_a_setting_at_the_wrong_level_is_told_its_place(tmp_path, text, home):
+    with pytest.raises(FileError, match=f"It belongs under {home}"):
+        _load(tmp_path, text)

@@ -255,3 +255,39 @@ async def test_every_tab_of_every_kind_of_node_opens_in_every_layout(tag, infere
                 await t.settles()
                 assert t.app.page.detail.rows and "Unexpected" not in t.toasts, node_id
                 await t.press("]")
+
+
+async def test_cursor_and_marks_stay_on_their_jobs_when_an_entry_above_is_removed(samples):
+    master = samples / "configs" / "nvidia-master.yaml"
+    async with terminal(checkout=samples, size=WIDE) as t:
+        await t.finds("dsr1-fp4-gb200 3p1d")
+        await t.press("escape", "space", "k", "k", "space", "j")
+        await t.is_on("2P1D DEP8")
+        await t.sees("◆ 8 points")
+        lines = master.read_text().split("\n")
+        first, second = [at for at, line in enumerate(lines) if "- conc-list" in line][:2]
+        master.write_text("\n".join(lines[:first] + lines[second:]))
+        await t.press("u")
+        await t.sees_no("1P1D DEP8 c8")
+        await t.sees("◆3P1D DEP16", "◆ 4 points")
+        await t.is_on("2P1D DEP8")
+        await t.until(lambda: "Unmarked 4 points" in t.toasts)
+
+
+async def test_a_folder_of_recipes_opens_at_its_top_and_the_palette_finds_a_variant(srt_slurm):
+    async with terminal(checkout=srt_slurm, size=WIDE) as t:
+        assert t.app.page.nodes.selected is t.app.page.nodes.rows[0]
+        await t.press(":")
+        await t.picks("b200-fp8/1k1k.yaml:zip_override_mtp_maxtpt[2]")
+        await t.is_on("maxtpt[2]")
+
+
+async def test_long_names_head_their_columns_so_that_they_can_be_told_apart(tmp_path):
+    for batch in (8, 16, 32, 64, 128, 256):
+        workers = 1 + batch % 3
+        name = f"ctx{workers}_gen{workers}_dep{8 * workers}_eplb{workers}_batch{batch}_mtp{workers}.yaml"
+        (tmp_path / name).write_text(f"model: {{path: m}}\nresources: {{agg_nodes: {batch}}}\n")
+    async with terminal(checkout=tmp_path) as t:
+        await t.finds("batch8")
+        await t.press("tab")
+        await t.sees("agg_nodes", "batch8", "batch16", "batch32")

@@ -66,8 +66,8 @@ async def test_with_no_color_glyphs_tell_states_and_the_cursor_apart(monkeypatch
     async with terminal(page="runs") as t:
         await t.sees("✓64 ✗128 -256")
         await t.is_on("k3f4")
-        for colour in (s.style.color for s in t.segments if s.style and s.style.color):
-            assert colour.is_default or len(set(colour.triplet)) == 1
+        for colour in (c for s in t.segments if s.style for c in (s.style.color, s.style.bgcolor) if c):
+            assert colour.is_default
 
 
 async def test_a_user_s_theme_reloads_on_save_and_a_broken_save_keeps_the_last():

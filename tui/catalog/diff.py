@@ -13,6 +13,7 @@ from tui.catalog.recipe import Recipe, in_role, role_of
 from tui.catalog.setting import Key, Setting
 from tui.catalog.siblings import Scope, Subject, siblings
 from tui.catalog.signals import Oddity, Signal, varies_by_design
+from tui.catalog.values import number
 from tui.errors import SweeptopError
 from tui.text import count, shown
 
@@ -159,19 +160,26 @@ def _diff(
     shared: list[Row] = []
     for key in keys:
         settings = [table.get(key) for table in tables]
-        tokens = [setting.token if setting else None for setting in settings]
+        tokens = [_compared(setting) if setting else None for setting in settings]
         equal = len(set(tokens)) == 1
         if equal and key not in oddities:
             continue
         cells = tuple(
-            Cell(setting.shown, setting.text, setting.line, setting.token != tokens[0]) if setting else None
-            for setting in settings
+            Cell(setting.shown, setting.text, setting.line, token != tokens[0]) if setting else None
+            for setting, token in zip(settings, tokens, strict=True)
         )
         path = next(setting.path for setting in settings if setting)
         row = Row(key, path, cells, cells[0].line if cells[0] else subject.line(*path))
         (shared if equal else rows).append(row)
     suspicious = {row.why: row for row in _ranked(shared, oddities) if row.odd}
     return Diff(title, columns, _ranked(rows, oddities), len(keys) - len(rows), tuple(suspicious.values()))
+
+
+def _compared(setting: Setting) -> str:
+    """A variable or a version is read as text, in which 1.10 is not 1.1."""
+    name, value = setting.path[-1], setting.value
+    is_text = name.isupper() or name.lower().endswith("version")
+    return str(value).strip() if is_text and number(value) is not None else setting.token
 
 
 def _ranked(rows: list[Row], oddities: dict[Key, Oddity]) -> tuple[Row, ...]:
@@ -227,9 +235,10 @@ def clipped(texts: list[str], width: int = 32) -> list[str]:
     """Long values lose the start that they all share first, and then their end."""
     if max(map(len, texts)) > width:
         distinct = set(texts) - {ABSENT}
-        shared = (
-            next((at for at, each in enumerate(zip(*distinct, strict=False)) if len(set(each)) > 1), 0) - 6
+        differs_at = next(
+            (at for at, each in enumerate(zip(*distinct, strict=False)) if len(set(each)) > 1), 0
         )
+        shared = min(differs_at - min(width // 5, 6), max(map(len, texts)) + 1 - width)
         texts = [f"…{text[shared:]}" if shared > 1 and text != ABSENT else text for text in texts]
     return [text if len(text) <= width else f"{text[: width - 1]}…" for text in texts]
 

@@ -60,7 +60,7 @@ class Script(Comparable):
         found: dict[Key, dict[str, Setting]] = {}
         for path, text, line in _read(self.text):
             key = (path[0], canonical(path[1])) if path[0] in ("server", "client") else path
-            value = text if number(text) is None else number(text)
+            value = text if number(text) is None or str(number(text)) != text else number(text)
             # "$TP" and "${TP}" are one spelling.
             same = re.sub(r"\$\{(\w+)\}", r"$\1", token(value))
             found.setdefault(key, {}).setdefault(same, Setting(path, value, line, same))

@@ -24,7 +24,7 @@ class Setting(NamedTuple):
     def text(self) -> str:
         """The value on one line, for people."""
         value = self.shown
-        return " ".join((value if isinstance(value, str) else token(value)).split()) or '""'
+        return " ".join((str(value) if isinstance(value, str | float) else token(value)).split()) or '""'
 
 
 def _safe(name: str, value: Any) -> Any:

@@ -46,7 +46,7 @@ def complete_keys(ctx: click.Context, _: click.Parameter, typed: str) -> list[st
 @click.argument("globs", metavar="[KEY_GLOB]...", nargs=-1, shell_complete=complete_keys)
 @shared_options
 def expand(options: Options, globs: tuple[str, ...]) -> None:
-    """List the jobs of config keys, as upstream's generator makes them."""
+    """List the jobs of config keys, as upstream's generator does."""
     gc.disable()  # nothing here makes garbage, and looking for it takes a tenth of the time
     catalog = None if options.as_json else open_catalog(options)
     masters = catalog or _open_masters(options)

@@ -2,6 +2,8 @@
 
 import gc
 from collections import Counter
+from dataclasses import replace
+from pathlib import Path
 
 import click
 
@@ -15,9 +17,10 @@ _RELATED_SHOWN = 3
 
 
 @click.command()
+@click.argument("directory", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
 @click.option("--base", metavar="REF", help="Report only what is new since this git ref.")
 @shared_options
-def check(options: Options, base: str | None) -> None:
+def check(options: Options, directory: Path | None, base: str | None) -> None:
     """Find slips in masters, recipes, launchers and the changelog.
 
     Exits with 1 if there are errors; warnings and hints alone leave it 0. Silence a rule with
@@ -26,7 +29,7 @@ def check(options: Options, base: str | None) -> None:
     gc.disable()  # all that is imported and read stays in use until the command ends
     from tui.checks import run
 
-    catalog = open_catalog(options)
+    catalog = open_catalog(replace(options, repo_option=directory or options.repo_option))
     findings = run.check(catalog, options.settings.checks, None if base is None else catalog.at(base))
     if options.as_json:
         print_json([_document(finding) for finding in findings])

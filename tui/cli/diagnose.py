@@ -21,9 +21,10 @@ _RECENT_SECONDS = 120
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False))
 @shared_options
 def diagnose(options: Options, paths: tuple[str, ...]) -> None:
-    """Say which point failed and why, from a log or a directory of logs.
+    """Say which point failed and why, from logs on this machine.
 
-    Each PATH is one run, which is taken to be over. Exits with 1 if anything failed.
+    Each PATH, a log or a directory of logs, is one run, which is taken to be over. Exits with 1 if
+    anything failed.
     """
     signatures = load_signatures(options.settings.signatures)
     found = [(path, diagnose_path(Path(path), signatures)) for path in paths]

@@ -79,26 +79,32 @@ def _find(catalog: Catalog, name: str) -> list[Subject]:
     reference = select(found, selector) if found else catalog.resolve(name.removeprefix(SRT_PREFIX))
     if reference.recipes:
         return list(reference.recipes)
+    if os.path.isdir(given) or (not found and catalog.files_in(path)):
+        raise SweeptopError(f"{name} is a directory. Name one of its recipes; the others are its siblings.")
     if found or reference.status is not Status.EXTERNAL:
         raise SweeptopError(reference.note)
-    if os.path.isdir(given):
-        raise SweeptopError(f"{name} is a directory. Name one of its recipes; the others are its siblings.")
     hint = did_you_mean(path, catalog.files_in(os.path.dirname(path)))
+    if not hint and path.startswith("recipes/") and catalog.config_directory:
+        hint = " If it lives in srt-slurm, set `srt-slurm:` in the settings to a clone that has it."
     raise SweeptopError(f"{name} is not a file, from here or from {catalog.root}.{hint}")
 
 
 def _diff_json(result: Diff) -> dict[str, object]:
-    rows = [
-        {
+    def row_json(row: diffs.Row) -> dict[str, object]:
+        return {
             "path": [shown(step) for step in row.path],
             "values": [cell.value if cell else None for cell in row.cells],
             "lines": [cell.line if cell else None for cell in row.cells],
             "odd": row.odd,
             "why": row.why,
         }
-        for row in result.rows
-    ]
-    return {"recipes": [column.name for column in result.columns], "rows": rows, "equal": result.equal}
+
+    return {
+        "recipes": [column.name for column in result.columns],
+        "rows": list(map(row_json, result.rows)),
+        "equal": result.equal,
+        "shared": list(map(row_json, result.shared)),
+    }
 
 
 def _print_diff(result: Diff) -> None:

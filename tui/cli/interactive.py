@@ -45,7 +45,7 @@ def browse(options: Options, directory: Path | None) -> None:
 @click.option("--fresh", is_flag=True, help="Forget earlier demo runs and edits, and start over.")
 @shared_options
 def demo(options: Options, fresh: bool) -> None:
-    """Open the UI on a sample checkout, and launch a simulated sweep on this machine."""
+    """Open the UI on a simulated sweep, which needs no cluster."""
     from tui.cli.demo import prepare_demo
 
     _need_terminal(options)

@@ -118,7 +118,7 @@ def status(options: Options, names: tuple[str, ...]) -> None:
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @shared_options
 def cancel(options: Options, names: tuple[str, ...], yes: bool) -> None:
-    """Cancel runs by their job ids, and wait until the queue confirms it."""
+    """Cancel runs by their job ids, and wait for the queue to agree."""
     from tui.runs.cancelling import targets_of
 
     with open_tracker(options) as tracker:

@@ -179,7 +179,10 @@ def _quoted(value: str) -> str:
 @click.argument("cluster", required=False)
 @shared_options
 def doctor(options: Options, cluster: str | None) -> None:
-    """Test each step to a launch on every cluster, or on CLUSTER, and say how to mend it."""
+    """Test each step to a launch, and say how to mend it.
+
+    Without CLUSTER, tests every cluster.
+    """
     found = []
     heading = None
     for name, check in _checks(options, cluster):

@@ -27,6 +27,7 @@ class Run:
     stale: bool = False  # it had not ended when last seen, and the cluster has not answered since
     warnings: tuple[str, ...] = ()
     guess: Guess | None = None
+    connecting: bool = False  # stale only because the cluster's first answer is on its way
 
     @property
     def id(self) -> str:

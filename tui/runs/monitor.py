@@ -378,4 +378,4 @@ class Monitor:
         if run.live and follower.caught_up and not stale and not follower.is_over:
             warnings += live_warnings(run.status, run.time_limit, time.time() + self._clock_offset)
         warnings += standing_warnings(run, self._suspects, self.runs.values())
-        return replace(run, stale=stale, warnings=tuple(warnings))
+        return replace(run, stale=stale, warnings=tuple(warnings), connecting=stale and not self.view.stale)

@@ -1,6 +1,7 @@
 """The application: holds what the pages share, and passes keys to the screen in view."""
 
 import gc
+import os
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -57,7 +58,8 @@ class SweeptopApp(App[None], inherit_bindings=False):
         self.settings = settings
         self.keymap = Keymap(settings.keys, read_only=settings.read_only)
         self.DEFAULT_MODE = page  # type: ignore[misc]
-        super().__init__()
+        # Without this, NO_COLOR would paint shades of grey over the terminal's own colours.
+        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self.animation_level = "none"
         self.background = Background(self)
         self.watcher = Watcher(self)
@@ -167,6 +169,8 @@ class SweeptopApp(App[None], inherit_bindings=False):
 
     def _apply_theme(self, name: str) -> None:
         self.colours = themes.load_colours(name)
+        if self.no_color:
+            self.colours = themes.load_colours("16-colour")
         self.styled = themes.styled_console(self.colours)
         self._theme_file = name
         # Textual restyles only for a theme of another name.

@@ -56,6 +56,13 @@ class Checkout:
         self._turn = 0
         self.started = False
 
+    @property
+    def recipe_names(self) -> Sequence[str]:
+        """Files, until they have been read; then each variant."""
+        if self.catalog is None:
+            return ()
+        return self.catalog.recipe_paths if self.progress else [each.name for each in self.catalog.recipes]
+
     def start(self) -> None:
         if self.catalog is None:
             return

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from tui.catalog.catalog import Catalog
 from tui.ui.configs.against import Against
 from tui.ui.dialogs.typed import Choice, Picker, Question
 
@@ -13,15 +12,15 @@ if TYPE_CHECKING:
 _ASK_FOR_REF = Against(ref="")
 
 
-async def choose_comparison(app: "SweeptopApp", catalog: Catalog, chosen: Callable[[Against], None]) -> None:
+async def choose_comparison(app: "SweeptopApp", chosen: Callable[[Against], None]) -> None:
     async def picked(against: Against) -> None:
         if against is _ASK_FOR_REF:
-            question = Question("Compare with a git ref", "A branch, tag or commit:", value="HEAD")
-            await app.open(question, lambda ref: chosen(Against(ref=ref.strip())))
+            question = Question("Compare with a git ref", "A branch, tag or commit; or nothing, for HEAD:")
+            await app.open(question, lambda ref: chosen(Against(ref=ref.strip() or "HEAD")))
         else:
             chosen(against)
 
-    names = catalog.recipe_paths if app.checkout.progress else [recipe.name for recipe in catalog.recipes]
+    names = app.checkout.recipe_names
     choices = [
         Choice("Its siblings", Against()),
         Choice("Its prefill against its decode", Against(roles=True)),

@@ -22,7 +22,7 @@ from tui.ui.configs.nodes import FINDINGS, Node, PointOf
 from tui.ui.configs.source import Remark, remarks_on, source_view
 from tui.ui.configs.spot import Spot
 from tui.ui.ink import joined, line
-from tui.ui.widgets.rows import Layout, Sheet, message
+from tui.ui.widgets.rows import BLANK, Layout, Sheet, message, paragraph
 
 
 class View(NamedTuple):
@@ -70,9 +70,11 @@ class Detail:
         return self.findings.all if self.node.id == FINDINGS else self.findings.about(self.node.subjects)
 
     def _findings(self) -> View:
-        return View.of(
-            overview.findings_list(self.found, self.catalog, self.progress or "Nothing found here.")
+        is_deprecated = self.node.id[0] == "+deprecated"
+        empty = (
+            "Deprecated keys are not checked." if is_deprecated else self.progress or "Nothing found here."
         )
+        return View.of(overview.findings_list(self.found, self.catalog, empty))
 
     def _overview(self) -> View:
         node, what = self.node, self.node.what
@@ -93,7 +95,10 @@ class Detail:
     def _siblings(self) -> View:
         job = self.node.job
         if self.subject is None:
-            return self._overview()
+            assert job, "a recipe is its own subject"
+            why = (f"Nothing to compare: {self.catalog.reference(job).note}", "warning")
+            about = overview.job_overview(self.catalog, job, self.history)
+            return View.of(lambda width: Sheet([*paragraph(why, width), BLANK, *about(width).rows]))
         above = []
         if job:
             concs = " ".join(map(str, self.catalog.points(job)))
@@ -151,6 +156,7 @@ class Detail:
         settings = {each.line: key for key, each in subject.settings.items()} if subject else None
         variant = subject.selector if isinstance(subject, Recipe) else None
         title = joined([file.rpartition("recipes/")[2], variant, ref and f"srt-slurm at {ref}"])
-        found = remarks_on(file, self.found)
+        # Checks only repeat the fault of a file that cannot be read.
+        found = [] if remarks else remarks_on(file, self.found)
         sheet = source_view(file, text, title, [*remarks, *found], settings=settings, span=span)
         return View(sheet, _SOURCE_SHIFTS, start)

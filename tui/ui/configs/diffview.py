@@ -1,5 +1,7 @@
 """A diff as a table: the subject's column stays, and the siblings' scroll beside it."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
@@ -14,6 +16,9 @@ from tui.ui.widgets.rows import BLANK, Row, Sheet, paragraph
 
 _WIDEST_VALUE, _NARROWEST_VALUE = 40, 6
 _WIDEST_LABEL, _NARROWEST_LABEL = 48, 20
+_NAME_LINES = 3
+_JOINERS = "-_/:"
+_WORD = re.compile(r"\[?[^-_/:\[]+[-_/:]*")
 _SHARED_SHOWN = 1  # they stay above the table, and the Findings tab has them all
 
 
@@ -59,7 +64,8 @@ def diff_sheet(diff: Diff, width: int, shift: int = 0, above: Sequence[Text] = (
         if row.odd and not (following and following.why == row.why):
             rows += paragraph((row.why, "warning"), width, "  ")
 
-    names = [_name_lines(diff.columns[at].short, size) for at, size in zip(order, widths, strict=False)]
+    uses = Counter(word.rstrip(_JOINERS) for each in diff.columns for word in _WORD.findall(each.short))
+    names = [_name_lines(diff.columns[at].short, size, uses) for at, size in zip(order, widths, strict=False)]
     depth = max(map(len, names))
     padded = [[""] * (depth - len(name)) + name for name in names]
     header = [
@@ -78,13 +84,18 @@ def _elided(label: str, width: int) -> str:
     return f"{label[:head]}…{label[head + 1 - width :]}"
 
 
-def _name_lines(name: str, width: int) -> list[str]:
-    """Two lines at most, broken between words. A name's end is what tells it apart, so that stays whole."""
-    if cell_len(name) <= width:
-        return [name]
-    breaks = [at + 1 for at, mark in enumerate(name[:-1]) if mark in "-_/:" and len(name) - at - 1 <= width]
-    cut = max((at for at in breaks if at <= width), default=breaks[0] if breaks else len(name) - width)
-    return [name[:cut], name[cut:]]
+def _name_lines(name: str, width: int, uses: Counter[str]) -> list[str]:
+    """Broken between words. If that takes too many lines, words that many columns have are left out."""
+    words = _WORD.findall(name)
+    while True:
+        lines = [""]
+        for word in words:
+            if lines[-1] and cell_len(lines[-1] + word.rstrip(_JOINERS)) > width:
+                lines.append("")
+            lines[-1] += word
+        if len(lines) <= _NAME_LINES:
+            return [each.rstrip(_JOINERS) for each in lines]
+        words.remove(max(words, key=lambda word: uses[word.rstrip(_JOINERS)]))
 
 
 def _share(diff: Diff, order: Sequence[int], width: int) -> tuple[int, list[int]]:

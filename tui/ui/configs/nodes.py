@@ -1,6 +1,7 @@
 """What the tree holds. A node's children are made when they are first asked for."""
 
 import posixpath
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -68,7 +69,19 @@ class Node:
 
 
 def job_id(job: Job) -> NodeId:
-    return job.config.model_prefix, job.key, job.scenario, str(job.index)
+    jobs = [each for each in job.config.jobs if each.scenario == job.scenario]
+    return job.config.model_prefix, job.key, job.scenario, _steps(jobs)[job.index]
+
+
+def _steps(jobs: Sequence[Job]) -> dict[int, str]:
+    """By index. A job goes by what it is, so that the cursor stays on it when entries above it come or go."""
+    seen: Counter[str] = Counter()
+    steps = {}
+    for job in jobs:
+        name = job.variables.get("CONFIG_FILE") or f"{job.shape} {job.concurrencies[:1]}"
+        seen[name] += 1
+        steps[job.index] = f"{name} {seen[name]}"
+    return steps
 
 
 def roots(catalog: Catalog, survey: Survey) -> list[Node]:
@@ -126,10 +139,11 @@ def _jobs(jobs: Sequence[Job], above: NodeId) -> Iterator[Node]:
     files = [job.variables.get("CONFIG_FILE", "") for job in jobs]
     distinct = list(dict.fromkeys(filter(None, files)))
     short = dict(zip(distinct, short_names(distinct), strict=True))
+    steps = _steps(jobs)
     for job, file in zip(jobs, files, strict=True):
         concs = job.concurrencies
         yield Node(
-            (*above, str(job.index)),
+            (*above, steps[job.index]),
             f"{job.shape} {concs_label(concs)}",
             job,
             note=short.get(file, ""),

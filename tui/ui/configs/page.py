@@ -103,7 +103,8 @@ class ConfigsPage(Page):
 
     def _checkout_changed(self) -> None:
         if catalog := self.checkout.catalog:
-            self.nodes.rebuild(catalog)
+            if lost := self.nodes.rebuild(catalog):
+                self.sweeptop.tell(f"Unmarked {count(lost, 'point')}, since the master has changed there.")
             self._load()
         else:
             self.zoom(self.detail)
@@ -117,7 +118,7 @@ class ConfigsPage(Page):
         if not self.checkout.started:  # the first paint waits for nothing but the tree
             return
         if node is None or catalog is None:
-            self._show(None, None)
+            self.in_background(lambda: None, partial(self._show, None), latest="detail")
             return
         marks = list(self.nodes.marked_points), list(self.nodes.marked_recipes)
         state = self.checkout.findings, self.checkout.progress, self.nodes.history, self._against, *marks
@@ -159,7 +160,7 @@ class ConfigsPage(Page):
             if not node or node.id == FINDINGS
             else findings.all and findings.about(node.subjects)
         )
-        names = (name + f" {found}" * bool(found and name == "Findings") for name in tabs_of(node))
+        names = (name + f" {found}" * bool(found and name == "Findings") for name in tabs_of(node) if node)
         tabs = ((name, "tab" if name.startswith(self.tab) else "muted") for name in names)
         self.set_title(self.detail, joined((line(tab) for tab in tabs), (" │ ", "border")), self._in_full())
 
@@ -286,8 +287,7 @@ class ConfigsPage(Page):
     async def do_compare(self) -> None:
         from tui.ui.configs.choose import choose_comparison
 
-        assert self.checkout.catalog
-        await choose_comparison(self.sweeptop, self.checkout.catalog, self._compare_with)
+        await choose_comparison(self.sweeptop, self._compare_with)
 
     def do_who_sets(self) -> None:
         from tui.ui.configs.usages import Usages, usages
@@ -302,7 +302,7 @@ class ConfigsPage(Page):
             self.in_background(
                 partial(usages, catalog, subject, key),
                 lambda layout: self.sweeptop.open(
-                    Usages(title, layout), lambda other: self.show_recipe(other.name)
+                    Usages(title, layout, subject), lambda other: self.show_recipe(other.name)
                 ),
                 latest="usages",
             )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING, cast
 
 from rich.text import Text
 
@@ -15,6 +16,9 @@ from tui.ui.configs.nodes import FINDINGS, Node, NodeId, PointOf, roots
 from tui.ui.configs.outline import Outline, Shown
 from tui.ui.ink import SEVERITIES, fit, joined, line, spread, state_mark
 from tui.ui.widgets.rows import Row, Rows, Sheet, message
+
+if TYPE_CHECKING:
+    from tui.ui.app import SweeptopApp
 
 _ROOM_FOR_A_NOTE = 8
 
@@ -33,15 +37,18 @@ class Tree(Rows):
     def node(self) -> Node | None:
         return self.item.node if self.item else None
 
-    def rebuild(self, catalog: Catalog) -> None:
-        """For a new reading of the checkout. A mark stays only if its job is still the same."""
+    def rebuild(self, catalog: Catalog) -> int:
+        """For a new reading of the checkout. Returns how many marks went, since their jobs have changed."""
+        was_empty = len(self.outline.roots) == 1
         self.outline.roots = roots(catalog, self._checkout.survey)
         marks, self.marked_points = self.marked_points, {}
         for job, conc in marks:
             jobs = catalog.keys[job.key].jobs if job.key in catalog.keys else ()
-            if job.index < len(jobs) and jobs[job.index].row == job.row:
-                self.marked_points[PointOf(jobs[job.index], conc)] = None
-        self.redraw()
+            same = (each for each in jobs if each.row == job.row)
+            if now := min(same, key=lambda each: abs(each.index - job.index), default=None):
+                self.marked_points[PointOf(now, conc)] = None
+        self.redraw(self.outline.roots[0].id if was_empty else None)
+        return len(marks) - len(self.marked_points)
 
     def redraw(self, select: NodeId | None = None) -> None:
         self._shown = self.outline.shown()
@@ -100,7 +107,8 @@ class Tree(Rows):
     def _sheet_for(self, width: int) -> Sheet:
         if self._shown:
             return Sheet([Row(partial(self._line, each, width), each.node.id, each) for each in self._shown])
-        return message(f"Nothing matches '{self.outline.query}'. Escape drops the filter.")(width)
+        back = cast("SweeptopApp", self.app).keymap.key("back")
+        return message(f"Nothing matches '{self.outline.query}'. Press {back} to drop the filter.")(width)
 
     def _line(self, shown: Shown, width: int) -> Text:
         node = shown.node
@@ -111,6 +119,8 @@ class Tree(Rows):
         name = node.name
         if isinstance(node.what, ConfigKey) and len(name) > room:
             name = name.replace(f"{node.what.model_prefix}-", "…", 1)  # the row above has it
+        if isinstance(node.what, Recipe) and len(name) > room > 1:
+            name = f"…{name[1 - room :]}"  # neighbours begin alike
         style = "failed" if isinstance(node.what, FileError) else "muted" if node.is_aside else ""
         label = line((name, style or "bold" * (len(node.id) == 1)))
         if words := self.outline.query.split():
@@ -134,6 +144,8 @@ class Tree(Rows):
             return [state_mark(state) if state else None]
         if isinstance(what, ConfigKey) and what.syntax_error:
             return [line((f"‼ line {what.syntax_error.line}", "failed"))]
+        if isinstance(what, FileError):
+            return [line(SEVERITIES["error"])]
         found = findings.all if node.id == FINDINGS else findings.about(node.subjects) if findings.all else ()
         # Hints are many, so only the job or recipe that they are about shows them.
         is_leaf = isinstance(what, Job | Recipe)

@@ -39,7 +39,7 @@ def usages(catalog: Catalog, subject: Subject, key: Key) -> Layout:
                 rows.append(Row(line((f"  and {len(holders) - _HOLDERS_SHOWN} more", "muted"))))
             rows.append(BLANK)
         setters = sum(len(usage.holders) for usage in found)
-        return Sheet(rows, [line((f"Set by {setters} of {len(among)}", "muted"))])
+        return Sheet(rows, [line((f"Set by {setters} of {count(len(among), 'recipe')}", "muted"))])
 
     return layout
 
@@ -47,8 +47,13 @@ def usages(catalog: Catalog, subject: Subject, key: Key) -> Layout:
 class Usages(Dialog):
     """Closes with the recipe to go to."""
 
-    def on_mount(self) -> None:
+    def __init__(self, title: str, layout: Layout, subject: Subject) -> None:
+        super().__init__(title)
         self.labels["accept"] = "go to recipe"
+        self._usages, self._own = layout, subject.name
+
+    def on_mount(self) -> None:
+        self.show(self._usages, select=self._own)
 
     async def do_accept(self) -> None:
         await self.close(self.rows.item)

@@ -18,8 +18,8 @@ def _choices(app: "SweeptopApp") -> Iterator[Choice]:
     async def show_key(name: str) -> None:
         (await app.go_to_configs()).show_key(name)
 
-    async def show_file(file: str) -> None:
-        (await app.go_to_configs()).show_recipe(file)
+    async def show_recipe(name: str) -> None:
+        (await app.go_to_configs()).show_recipe(name)
 
     assert app.page
     for group, actions in app.keymap.actions(app.page.GROUPS).items():
@@ -31,5 +31,5 @@ def _choices(app: "SweeptopApp") -> Iterator[Choice]:
     if catalog := app.checkout.catalog:
         for name in catalog.keys:
             yield Choice(name, partial(show_key, name), "key")
-        for file in catalog.recipe_paths:
-            yield Choice(file.rpartition("recipes/")[2], partial(show_file, file), "recipe")
+        for name in app.checkout.recipe_names:
+            yield Choice(name.rpartition("recipes/")[2], partial(show_recipe, name), "recipe")

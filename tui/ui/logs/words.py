@@ -31,7 +31,8 @@ def why_empty(page: Keyed, run: Run | None, view: View) -> list[str]:
     if not (view.at_start and view.at_end):
         return [f"Looking for '{view.filter.typed}'…" if view.filter else "Reading…"]
     if view.filter:
-        return [f"No line matches '{view.filter.typed}'{' yet' * run.live}. Escape drops the filter."]
+        nothing = f"No line matches '{view.filter.typed}'{' yet' * run.live}."
+        return [f"{nothing} Press {page.key('back')} to drop the filter."]
     return ["Nothing to show." if view.notices else f"Nothing has been written here{' yet' * run.live}."]
 
 

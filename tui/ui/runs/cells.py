@@ -33,7 +33,7 @@ def stage(run: Run) -> Text:
     if not run.live:
         return line((run.state, STATES[run.state][1]))
     if run.stale:
-        return line(("stale", "odd"))
+        return line(("connecting", "muted") if run.connecting else ("stale", "odd"))
     if job and job.never_starts:
         return line(("never starts", "failed"))
     if run.state == "pending":

@@ -28,7 +28,7 @@ _COLUMNS = (
 def run_sheet(run: Run, reruns: Sequence[str], confirm_key: str, width: int) -> Sheet:
     """A row's item is the cause that Enter opens."""
     rows: list[Row] = []
-    if run.stale:
+    if run.stale and not run.connecting:
         rows += paragraph(
             ("Stale: the cluster has not answered, so this is as last seen.", "warning"), width, "! "
         )

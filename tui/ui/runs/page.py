@@ -102,7 +102,7 @@ class RunsPage(Page):
         if app.following.board is None:
             return ["Reading the records…"]
         if self._query:
-            return [f"No run matches '{self._query}'. Escape drops the filter."]
+            return [f"No run matches '{self._query}'. Press {self.key('back')} to drop the filter."]
         if not app.settings.clusters:
             return ["No cluster is set up.", "Run `sweeptop init` to write settings, or try `sweeptop demo`."]
         configs, key = self.key("configs"), self.key("launch")
