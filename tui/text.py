@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterable, Mapping
 
 HIDDEN = "<hidden>"
 
@@ -35,6 +34,7 @@ _KNOWN_SHAPES = re.compile(
     r"|a[ks]-[A-Za-z0-9]{20,}|AKIA[A-Z0-9]{16})|(?<=://)[^\s/:@]{1,200}:[^\s/@]{1,400}(?=@)"
 )
 _SHORTEST_SECRET = 6
+_known_secrets: tuple[str, ...] = ()
 
 
 def plain(text: str) -> str:
@@ -48,8 +48,8 @@ def is_secret(name: str) -> bool:
 
 
 def redact(text: str) -> str:
-    """`text` without secrets: known by their name, by their shape, or from our own environment."""
-    for value in _own_secrets():
+    """`text` without secrets: known by their name, by their shape, or from `keep_secret`."""
+    for value in _known_secrets:
         text = text.replace(value, HIDDEN)
     return _ASSIGNED.sub(rf"\1{HIDDEN}", _KNOWN_SHAPES.sub(HIDDEN, text))
 
@@ -59,10 +59,15 @@ def shown(text: str) -> str:
     return redact(plain(text))
 
 
-@cache
-def _own_secrets() -> tuple[str, ...]:
-    values = (value for name, value in os.environ.items() if is_secret(name))
-    return tuple(sorted((v for v in values if len(v) >= _SHORTEST_SECRET), key=len, reverse=True))
+def keep_secret(variables: Mapping[str, str]) -> None:
+    """From now on, the secrets among these are hidden wherever their values turn up."""
+    global _known_secrets
+    values = (value for name, value in variables.items() if is_secret(name) and value != HIDDEN)
+    new = (value for value in values if len(value) >= _SHORTEST_SECRET and not value.startswith("$"))
+    _known_secrets = tuple(sorted({*_known_secrets, *new}, key=len, reverse=True))
+
+
+keep_secret(os.environ)
 
 
 def count(number: int, noun: str) -> str:

@@ -9,6 +9,7 @@ import pytest
 
 from tests.runs.player import GPU_OOM, Benchmark
 from tests.runs.site import MULTI, RECIPES, SINGLE, ended, recipe
+from tests.support import wait_until
 
 
 def _files(*directories):
@@ -91,3 +92,31 @@ def test_the_shell_is_offered_keys_clusters_and_runs(site):
     assert offered("sweeptop launch toy-fp8-gb") == [MULTI]
     assert offered("sweeptop launch x --cluster ") == ["c"]
     assert offered("sweeptop cancel ") == [run.id]
+
+
+def test_a_secret_from_the_settings_is_hidden_where_the_job_prints_it_bare(site, own_home):
+    tracker, run = site.configure(launch={"env": {"SITE_API_KEY": "plain-words-only"}}).launched()
+    tracker.close()
+    bench = Benchmark.of(run)
+    bench.start()
+    bench.begins(4)
+    bench.worker_says("RuntimeError: bad login for plain-words-only")
+    printed = [site.run(command, run.id).stdout for command in ("report", "status", "logs")]
+    assert all("bad login for <hidden>" in text for text in printed)
+    assert not any("plain-words-only" in file.read_text() for file in own_home.rglob("*.json"))
+
+
+def test_a_second_rerun_is_reminded_of_the_first(site):
+    tracker, run = site.configure().launched()
+    Benchmark.of(run).exits(1)
+    ended(tracker, run)
+    (again,) = site.json("rerun", run.id, "--failed", "--yes")
+    (plan,) = site.json("rerun", run.id, "--failed", "--dry-run")
+    assert plan["notes"] == [f"It is being re-run already, as {again['run']}: points may run twice."]
+    bench = Benchmark.of(again)
+    bench.start()
+    bench.passes(4)
+    bench.exits(1)
+    wait_until(lambda: json.loads(site.run("status", again["run"], "--json").stdout)[0]["ended"])
+    (plan,) = site.json("rerun", run.id, "--failed", "--dry-run")
+    assert plan["notes"] == [f"Concurrency 4 has since passed, in {again['run']}."]

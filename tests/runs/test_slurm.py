@@ -9,7 +9,7 @@ from tests.runs.player import GPU_OOM, JOB_SCRIPT, Benchmark
 from tests.runs.site import HELD, MULTI, ended, jobs_of, states, until
 from tests.support import wait_until
 from tui.runs import follower
-from tui.runs.cancelling import targets_of
+from tui.runs.cancelling import after_first_failure, targets_of
 
 
 def test_the_whole_loop_from_the_command_line(site, slurm):
@@ -86,11 +86,21 @@ def test_a_requeued_job_stays_one_run(site, slurm):
     bench = Benchmark.of(run)
     bench.start()
     bench.begins(4)
+    bench.worker_says("ConnectionResetError: [Errno 104] Connection reset by peer", "n3_prefill_w1")
     slurm.slurm("scontrol", "requeue", run.job_id)
     waiting = until(tracker, run, lambda now: now.job.restarts and now.job.state == "PENDING")
-    assert waiting.live and waiting.state == "pending"
+    assert waiting.live and waiting.state == "pending" and not waiting.has_failed
+    tracker.close()
+    assert site.json("status", run.id)[0]["cause"] is None
     slurm.restart_soon(run.job_id)
-    until(tracker, run, lambda now: now.job.state == "RUNNING")
+    wait_until(lambda: site.json("status", run.id)[0]["slurm_state"] == "RUNNING")
+    bench.start()
+    bench.passes(4)
+    bench.begins(8)
+    (again,) = site.json("status", run.id)
+    assert (again["state"], again["cause"]) == ("running", None)
+    assert states(again) == {4: "passed", 8: "running", 16: "pending"}
+    tracker = site.tracker()
     bench.succeeds()
     bench.exits(0)
     assert ended(tracker, run).state == "passed"
@@ -104,3 +114,26 @@ def test_an_array_is_one_run_that_ends_with_its_last_task(site, slurm):
     assert run.live and "_" not in run.job_id
     assert tracker.cancel(targets_of([run]))[0].state == "cancelled"
     assert not slurm.slurm("squeue", "-h", "-j", run.job_id)
+
+
+def test_fail_fast_does_not_take_a_requeue_for_a_failure(site, slurm):
+    site.configure(slurm, {"options": ["--requeue"]}, poll_seconds=3600)
+    tracker = site.tracker()
+    first, second = tracker.launch(site.plans(jobs=(0, 1), fail_fast=True))
+    bench = Benchmark.of(first)
+    bench.start()
+    bench.begins(4)
+    slurm.slurm("scontrol", "requeue", first.job_id)
+    until(tracker, first, lambda now: now.has_failed and now.cause.kind == "preempted")
+    assert after_first_failure(tracker.board().runs) == []
+    tracker.sync()
+    until(tracker, first, lambda now: tracker.sync() and not now.has_failed)
+    assert tracker.board().by_id[second.id].live
+
+
+def test_an_array_s_waiting_tasks_can_be_named_by_their_run(site, slurm):
+    array = slurm.slurm("sbatch", "--parsable", "--hold", "--array=0-3", "--wrap=true")
+    listed = site.configure(slurm).run("status", "--json").stdout
+    (waiting,) = [run for run in json.loads(listed) if run["job_id"] == f"{array}_[0-3]"]
+    site.json("cancel", waiting["run"], "--yes")
+    assert not slurm.slurm("squeue", "-h", "-j", array)

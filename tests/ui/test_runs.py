@@ -167,3 +167,18 @@ async def test_read_only_offers_no_change_and_says_why(site):
         await t.sees("Open the log")
         assert "Cancel" not in t.text and "Re-run" not in t.text
         assert [run.live for run in t.runs] == [True]
+
+
+async def test_the_first_launch_selects_its_run_among_earlier_ones(site):
+    store_sweep()
+    async with terminal(site.configure().settings, site.checkout) as t:
+        await t.finds("1P1D")
+        await t.press("l")
+        await t.sees("y launch", "GPUs on")
+        await t.press("s")
+        await t.picks("NCCL_DEBUG=INFO")
+        await t.sees("NCCL_DEBUG: (absent) → INFO")
+        await t.press("y")
+        await t.sees("6 runs")
+        await t.is_on(t.runs[-1].id)
+        assert t.app.page.run.id == t.runs[-1].id

@@ -128,7 +128,13 @@ def rerun(
             return
         changes = Changes(**wanted)
         plan = plan_rerun(
-            run, options.settings, catalog, failed_only=failed, changes=changes, cluster=cluster
+            run,
+            options.settings,
+            catalog,
+            failed_only=failed,
+            changes=changes,
+            cluster=cluster,
+            others=tracker.board().runs,
         )
         if dry_run:
             _print_plans(options, [plan])
@@ -162,6 +168,9 @@ def _carry_out(options: Options, tracker: "Tracker", plans: Sequence["Plan"], *,
     tracker.need_write_access("launch")
     if not (yes and options.as_json):
         _preview(options, plans, in_full=False)
+    else:
+        for note in dict.fromkeys(note for plan in plans for note in plan.notes):
+            say(f"Note: {note}", err=True)
     confirm(f"Launch {count(len(plans), 'job')}?", yes=yes)
     # A command that only launches has no use for logs.
     tracker.follow_only(())

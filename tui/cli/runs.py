@@ -52,12 +52,15 @@ def open_tracker(options: Options) -> Iterator["Tracker"]:
 
 def fresh_runs(tracker: "Tracker", names: Sequence[str]) -> list["Run"]:
     """By run id or job id, as the cluster has them now. Where it does not answer, they are stale."""
+    from tui.runs.matching import ID_LENGTH_ELSEWHERE
+
     tracker.load(also=names)
     try:
         ids = [tracker.board().find(name).id for name in names]
     except SweeptopError:
         # A job that was started elsewhere has no record until the queue has shown it.
-        board = tracker.sync() if any(name[:1].isdigit() for name in names) else tracker.board()
+        may_be_new = any(name[:1].isdigit() or len(name) == ID_LENGTH_ELSEWHERE for name in names)
+        board = tracker.sync() if may_be_new else tracker.board()
         return list({run.id: run for run in map(board.find, names)}.values())
     board = tracker.sync(ids)
     return [board.by_id[run_id] for run_id in dict.fromkeys(ids)]
@@ -161,8 +164,11 @@ def _print_details(tracker: "Tracker", runs: Sequence["Run"], *, in_full: bool) 
 
     if not runs:
         say("No runs yet. Start one with `sweeptop launch KEY`.")
+    told: set[str] = set()
     for run in runs:
-        lines = list(run.warnings)
+        # A suspect node is told once, not beside every run that has failed on it.
+        lines = [text for text in run.warnings if text not in told or run.live]
+        told.update(lines)
         if run.note and (in_full or run.state == "not-run"):
             lines.append(run.note)
         if run.live and run.job and run.job.reason and not run.job.never_starts:

@@ -8,11 +8,14 @@ from tui.diagnosis.signatures import Signatures
 REQUEUES: tuple[Kind, ...] = ("preempted", "node-failure")
 
 
-def latest_attempt(file: File, signatures: Signatures) -> File:
-    """The file without what it says of earlier attempts."""
+def latest_attempt(file: File, signatures: Signatures, restarted: float | None = None) -> File:
+    """The file without what it says of earlier attempts. `restarted` is when Slurm began the latest."""
+    if restarted and not file.result and file.extent.mtime < restarted:
+        return File(file.name, file.source)
     requeues = [fault.line for fault in file.faults if signatures.lines[fault.rule].kind in REQUEUES]
     fresh_starts = file.marked("starting", "plan", "load", "measuring", "replay")
-    start = max((line for line in requeues if fresh_starts and fresh_starts[-1].line > line), default=0)
+    last_start = fresh_starts[-1].line if fresh_starts else 0
+    start = max((line for line in requeues if restarted or last_start > line), default=0)
     for opening, later in (("plan", BOUNDARIES), ("starting", ("workers",))):
         openings, progress = file.marked(opening), file.marked(*later)
         if len(openings) > 1 and progress and progress[0].line < openings[-1].line:

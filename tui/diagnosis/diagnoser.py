@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from tui.diagnosis.attempts import latest_attempt
+from tui.diagnosis.attempts import REQUEUES, latest_attempt
 from tui.diagnosis.clocks import Clocks
 from tui.diagnosis.evidence import Error, weigh
 from tui.diagnosis.items import File
@@ -35,7 +35,7 @@ class Diagnoser:
         self._gpus = gpus
         self._eval_only = eval_only
         self._files: dict[str, File] = {}
-        self._cached: tuple[tuple[bool, Cause | None], Snapshot] | None = None
+        self._cached: tuple[object, Snapshot] | None = None
 
     def feed(self, name: str, items: Sequence[object]) -> None:
         if items:
@@ -43,14 +43,22 @@ class Diagnoser:
             self._files[name] = file.add(items)
             self._cached = None
 
-    def snapshot(self, ended: bool = False, outside: Cause | None = None) -> Snapshot:
-        """`outside` is how Slurm or an exit code says that the run ended; see `kinds.outside_cause`."""
-        if not self._cached or self._cached[0] != (ended, outside):
-            self._cached = (ended, outside), self._diagnose(ended, outside)
+    def snapshot(
+        self, ended: bool = False, outside: Cause | None = None, restarted: float | None = None
+    ) -> Snapshot:
+        """`outside` is how Slurm or an exit code says that the run ended; see `kinds.outside_cause`.
+
+        `restarted` is when a requeued job began again.
+        """
+        asked = ended, outside, restarted
+        if not self._cached or self._cached[0] != asked:
+            self._cached = asked, self._diagnose(*asked)
         return self._cached[1]
 
-    def _diagnose(self, ended: bool, outside: Cause | None) -> Snapshot:
-        files = [latest_attempt(file, self._signatures) for _, file in sorted(self._files.items())]
+    def _diagnose(self, ended: bool, outside: Cause | None, restarted: float | None) -> Snapshot:
+        if outside and outside.kind in REQUEUES:
+            restarted = None  # this attempt ended as the earlier ones did, so its last lines are like theirs
+        files = [latest_attempt(file, self._signatures, restarted) for _, file in sorted(self._files.items())]
         eval_only = self._eval_only or any(file.marked("eval only") for file in files)
         progress = Progress([], (), None) if eval_only else Progress(files, self._concs, self._gpus)
         clocks = Clocks(files, progress)

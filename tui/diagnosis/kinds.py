@@ -129,7 +129,7 @@ KINDS: dict[Kind, About] = {
     "crash": About(
         "crash",
         "A process crashed",
-        "Read the lines before it. After a change of image, compare with the last one that worked.",
+        "Read the end of its log. After a change of image, compare with the last one that worked.",
         "container|version|backend",
     ),
 }

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from tui.cluster.errors import OutcomeUnknown
+from tui.diagnosis.attempts import REQUEUES
 from tui.errors import ActionFailed
 from tui.runs.board import Run, array_of
 from tui.runs.monitor import Monitor
@@ -45,9 +46,14 @@ def targets_of(runs: Iterable[Run]) -> list[Target]:
 def after_first_failure(runs: Sequence[Run]) -> list[Target]:
     """The rest of each fail-fast launch in which a point has failed."""
     batched = [run for run in runs if run.record.fail_fast]
-    failed = {run.record.fail_fast for run in batched if run.has_failed}
+    failed = {run.record.fail_fast for run in batched if run.has_failed and not _may_be_requeued(run)}
     rest = (run for run in batched if run.record.fail_fast in failed and not run.has_failed and not run.stale)
     return [target for target in targets_of(rest) if target.job_ids or target.process]
+
+
+def _may_be_requeued(run: Run) -> bool:
+    """The log tells of a preemption before the queue shows whether the job gets another go."""
+    return run.live and run.cause is not None and run.cause.kind in REQUEUES
 
 
 def cancel(targets: Sequence[Target], monitor_of: Callable[[str], Monitor]) -> list[Run]:

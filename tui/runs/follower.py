@@ -129,6 +129,7 @@ class Follower:
         )
         if sum(job.restarts for job in kept) > sum(job.restarts for job in self.status.jobs):
             self._known = Snapshot()
+            self.status = replace(self.status, diagnosis=first_status(self.record).diagnosis)
         self.status = replace(self.status, jobs=kept)
         self._queue_is_newer |= is_newer
 
@@ -205,7 +206,9 @@ class Follower:
         elif not status.ended:
             diagnosis = status.diagnosis
             if self.diagnoser and self.caught_up:
-                diagnosis = verdict.keep_known(self._known, self.diagnoser.snapshot())
+                diagnosis = verdict.keep_known(
+                    self._known, self.diagnoser.snapshot(restarted=self._restarted)
+                )
             diagnosis = verdict.while_live(diagnosis, self.record, status.receipt, status.jobs)
             self.status = replace(status, diagnosis=diagnosis)
         if self.status.settled and self.watch:
@@ -218,11 +221,17 @@ class Follower:
             return True
         return self._read_to_end if self.is_over else self.caught_up
 
+    @property
+    def _restarted(self) -> float | None:
+        """The tasks of an array share their logs, so one task's requeue outdates none."""
+        job = main_job(self.status.jobs)
+        return job.started if job and job.restarts and len(self.status.jobs) == 1 else None
+
     def _conclude(self) -> None:
         assert self.diagnoser
         status = self.status
         ending = verdict.ending_of(self.record, status.receipt, status.jobs)
-        diagnosis = verdict.keep_known(self._known, self.diagnoser.snapshot(ended=True, outside=ending))
+        diagnosis = verdict.keep_known(self._known, self.diagnoser.snapshot(True, ending, self._restarted))
         if status.ended and diagnosis.state == "unknown":
             diagnosis = status.diagnosis
         note = ""

@@ -11,6 +11,7 @@ from tui.runs.follower import Follower, slot
 from tui.runs.methods import OUR_NAME
 from tui.runs.model import Record
 
+ID_LENGTH_ELSEWHERE = 6
 _TAG = re.compile(r"(?<=[_/])[a-z][a-z0-9]{6}[0-9](?![a-z0-9])")
 _ID_LETTERS = "bcdfghjkmnpqrstvwxz"
 
@@ -52,7 +53,7 @@ def record_for(cluster: str, job: Job, known: Collection[str]) -> Record | None:
     # Every copy of sweeptop arrives at the same id. It is longer than those of our own runs.
     identity = (slot(job.id), job.submitted, job.name, job.workdir, cluster * ("[" in job.id))
     digest = hashlib.sha256(ascii(identity).encode()).digest()
-    run_id = "".join(_ID_LETTERS[byte % len(_ID_LETTERS)] for byte in digest[:6])
+    run_id = "".join(_ID_LETTERS[byte % len(_ID_LETTERS)] for byte in digest[:ID_LENGTH_ELSEWHERE])
     if run_id in known or any(tag[:4] in known for tag in _TAG.findall(f"{job.name} {job.comment}")):
         return None
     has_own_record = f"{OUR_NAME}_" in f"{job.name} {job.comment}"

@@ -28,7 +28,7 @@ from tui.runs.tasks import (
     without_secrets,
 )
 from tui.settings import Launch, Settings
-from tui.text import HIDDEN, is_secret, redact
+from tui.text import HIDDEN, is_secret, keep_secret, redact
 
 MAX_SCRIPT_BYTES = 4_000_000  # Slurm's own default
 
@@ -114,6 +114,7 @@ class Planner:
         order = Order(task, tag, self._settings.clusters[cluster], launch, script, own_recipe)
         _need_recipe(order)
         submission = order.submission("~")
+        keep_secret(submission.env)
         _need_plain_text(submission.argv, submission.env, task)
         notes = [*notes, *doubts(task.changes), *self._workspace_notes(order)]
         return Plan(

@@ -161,8 +161,12 @@ def plan_rerun(
     failed_only: bool = True,
     changes: Changes = NO_CHANGES,
     cluster: str | None = None,
+    others: Sequence[Run] = (),
 ) -> Plan:
-    """From the recipe that `run` ran, with its changes. Only a launcher needs the checkout."""
+    """From the recipe that `run` ran, with its changes. Only a launcher needs the checkout.
+
+    Among `others`, the oldest first, are any later attempts that the user should be reminded of.
+    """
     if run.task is None:
         raise SweeptopError(f"Run {run.id} was started elsewhere. Confirm its config key before a re-run.")
     concs = unpassed(run) if failed_only else tuple(point.conc for point in run.points) or run.task.concs
@@ -174,6 +178,7 @@ def plan_rerun(
     now = task_of(catalog, job, evaluate=run.task.evaluate) if catalog and job else None
     task = with_secrets(run.task, now)
     notes = [f"Run {run.id} has not ended: cancel it, or its remaining points may run twice."] * run.live
+    notes += _later_attempts(run, concs, others)
     if now and now.recipe and task.recipe is None:
         task = replace(task, recipe=now.recipe, recipe_name=now.recipe_name, recipe_file=now.recipe_file)
     elif now and now.recipe and _edited_since(task, now):
@@ -188,6 +193,18 @@ def plan_rerun(
     inherited = tuple(replace(change, inherited=True) for change in task.changes)
     task = replace(task, changes=inherited, evaluate=task.evaluate or changes.evaluate)
     return planner.plan(name, changed(narrowed(task, concs), changes), notes, previous=run.id)
+
+
+def _later_attempts(run: Run, concs: Sequence[int], others: Sequence[Run]) -> Iterator[str]:
+    lineage = {run.id}
+    for other in others:
+        if other.record.previous in lineage:
+            lineage.add(other.id)
+            own = [point for point in other.points if point.conc in concs]
+            if other.live:
+                yield f"It is being re-run already, as {other.id}: points may run twice."
+            elif passed := [str(point.conc) for point in own if point.state == "passed"]:
+                yield f"Concurrency {', '.join(passed)} has since passed, in {other.id}."
 
 
 def _job_notes(catalog: Catalog, job: Job, task: Task) -> Iterator[str]:

@@ -29,7 +29,7 @@ _ENDINGS: dict[str, Kind] = {
     "CANCELLED": "cancelled",
 }
 _MOST_CHARACTERS = 600
-_SRTCTL_ERROR = re.compile(r'^\{"status": "error", "error": (".*")\}$', re.MULTILINE)
+_SRTCTL_ERROR = re.compile(r'^\{"status": ?"error",.*?"error": ?("(?:\\.|[^"\\\n])*")', re.MULTILINE)
 _SBATCH_ERROR = re.compile(r"^.*\bsbatch failed: (sbatch: .*(?:\nsbatch: .*)*)", re.MULTILINE)
 # Slurm reports its own error number as if it were a signal.
 _NO_OUTPUT_SIGNAL = 53
@@ -132,14 +132,11 @@ def while_live(
     diagnosis: Snapshot, record: Record, receipt: Receipt, jobs: tuple[Allocation, ...]
 ) -> Snapshot:
     job = main_job(jobs)
-    if (
-        job
-        and job.live
-        and job.started is None
-        and (job.restarts or diagnosis.stage in ("waiting", "starting"))
-    ):
-        # A launcher talks while its job waits, and a requeued job has another go.
-        return replace(diagnosis, state="pending") if job.restarts or not diagnosis.cause else diagnosis
+    if job and job.live and job.started is None:
+        if job.restarts:  # it has another go at every point
+            return uniform(tuple(point.conc for point in diagnosis.points), "pending")
+        if diagnosis.stage in ("waiting", "starting"):  # a launcher talks while its job waits
+            return diagnosis if diagnosis.cause else replace(diagnosis, state="pending")
     has_begun = (
         job.started if job else receipt.pid and (record.method == "runner" or record.scheduler == "none")
     )

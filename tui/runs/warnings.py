@@ -59,8 +59,12 @@ def suspect_nodes(runs: Iterable[Run]) -> dict[str, str]:
         elif run.cause and run.cause.kind not in _NOT_THE_NODE and (blamed := blamed_node(run)):
             recipe = run.task.recipe_name or run.task.key if run.task else run.title
             failures.setdefault(blamed, {})[recipe] = run
+
+    def noun(failed: Iterable[Run]) -> str:
+        return "recipe" if all(run.task for run in failed) else "different job"
+
     return {
-        node: f"{node} has failed under {count(len(failed), 'recipe')} "
+        node: f"{node} has failed under {count(len(failed), noun(failed.values()))} "
         f"(runs {', '.join(run.id for run in list(failed.values())[-4:])}). Consider excluding it."
         for node, failed in failures.items()
         if len(failed) >= 3

@@ -26,7 +26,7 @@ def trouble(view: "ClusterView") -> str:
     """Why what is shown of a cluster may be out of date; empty if all is well."""
     if view.link.state in ("down", "needs-login"):
         return f"{view.link.reason} {view.link.remedy}".strip()
-    return view.stale or ""
+    return (view.stale or "").removeprefix(f"{view.name}: ")
 
 
 def cluster_mark(view: "ClusterView", *, brief: bool = False) -> Text:

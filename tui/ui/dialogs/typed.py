@@ -1,6 +1,6 @@
 """Dialogs to type in: a question, and a list that narrows as you type."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -46,9 +46,15 @@ class Picker(Dialog):
 
     FRAME = 6
 
-    def __init__(self, title: str, choices: Sequence[Choice]) -> None:
+    def __init__(
+        self,
+        title: str,
+        choices: Sequence[Choice],
+        typed_out: Callable[[str], Choice | None] = lambda _: None,
+    ) -> None:
+        """`typed_out` may make a choice of the query itself."""
         super().__init__(title, self._draw)
-        self._choices = choices
+        self._choices, self._typed_out = choices, typed_out
         self._query = self.field = Field(hint="type to narrow", changed=self._narrow)
         self.rows.can_focus = False
 
@@ -64,7 +70,8 @@ class Picker(Dialog):
     def _draw(self, width: int) -> Sheet:
         query = self._query.value.lower()
         words = query.split()
-        found = []
+        own = self._typed_out(self._query.value)
+        found = [((False, False, False), -1, own)] if own else []
         for index, choice in enumerate(self._choices):
             label = choice.label.lower()
             text = f"{label} {choice.note.lower()}" if isinstance(choice.note, str) else label

@@ -77,7 +77,9 @@ class RunsPage(Page):
         select = wanted.id if wanted and wanted.id != (self.run and self.run.id) else None
         if wanted and select and not _matches(wanted, self._query):
             self._query = ""
+        awaited = None if wanted else app.selected_run  # just launched, and not on the board yet
         self._draw_board(select)
+        app.selected_run = awaited or app.selected_run
 
     def _draw_board(self, select: str | None = None) -> None:
         self._drawn_at = time.time()

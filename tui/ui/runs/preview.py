@@ -72,7 +72,13 @@ async def preview_rerun(
         cluster, changes = wishes
         return [
             plan_rerun(
-                run, app.settings, catalog, failed_only=bool(unpassed(run)), changes=changes, cluster=cluster
+                run,
+                app.settings,
+                catalog,
+                failed_only=bool(unpassed(run)),
+                changes=changes,
+                cluster=cluster,
+                others=app.following.runs,
             )
             for run in runs
         ]
@@ -215,9 +221,11 @@ class Preview(Confirm):
         await self.sweeptop.open(question, lambda text: self._replan(self._wishes.changed(exclude=text)))
 
     async def do_set_value(self) -> None:
-        await self.sweeptop.open(
-            Picker("Change, for this attempt only", list(self._changeable())), lambda ask: ask()
-        )
+        def typed_out(text: str) -> Choice | None:
+            return Choice(text, partial(self._assign, text), "set it") if "=" in text else None
+
+        picker = Picker("Change, for this attempt only", list(self._changeable()), typed_out)
+        await self.sweeptop.open(picker, lambda ask: ask())
 
     def _changeable(self) -> Iterator[Choice]:
         """What bears on the failure comes first, and of that the failed role's."""

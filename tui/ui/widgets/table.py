@@ -58,7 +58,9 @@ def table(columns: Sequence[Column], records: Sequence[Record], width: int) -> S
 
     def draw(cells: Sequence[Piece]) -> Text:
         parts = (fit(line(cells[index]), size, right=columns[index].right) for index, size in widths.items())
-        return Text(" " * GAP).join(parts)
+        row = Text(" " * GAP).join(parts)
+        row.rstrip()  # or a table that is too wide would end every row with an ellipsis
+        return row
 
     rows = [Row(partial(draw, record.cells), record.id, record.item) for record in records]
     return Sheet(rows, [draw([(column.title, "muted") for column in columns])])
