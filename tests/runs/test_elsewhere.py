@@ -112,3 +112,14 @@ def test_old_jobs_that_nobody_claimed_are_dropped(site):
         store.save(run_id, Status(Snapshot(), ended=long_ago, settled=True))
     site.tracker(started=False).load()
     assert store.listing().shown == {"claimed"}
+
+
+def test_logs_that_ci_has_moved_are_read_only_while_they_are_the_job_s_own(site, slurm):
+    job_id = _by_ci(site, slurm)
+    logs, saved = site.dir / "outputs" / job_id / "logs", site.dir / "LOGS"
+    wait_until((logs / f"sweep_{job_id}.log").exists)
+    logs.rename(saved)
+    (saved / f"sweep_{job_id}.log").rename(saved / "sweep_0.log")
+    assert site.configure(slurm).json("status", job_id)[0]["cause"] is None
+    (saved / "sweep_0.log").rename(saved / f"sweep_{job_id}.log")
+    assert site.json("status", job_id, code=1)[0]["cause"]["kind"] == "gpu-oom"

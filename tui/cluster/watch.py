@@ -20,6 +20,7 @@ class Root:
 
     path: str
     prefix: str = ""
+    only_with: str = ""  # a directory that jobs take turns in counts only while it holds this file
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ class Watch:
     def _update(self) -> None:
         self._request += 1
         if self._connection:
-            roots = [[root.path, root.prefix] for root in self._roots]
+            roots = [[root.path, root.prefix, root.only_with] for root in self._roots]
             self._connection.tell(
                 "follow.update", watch=self.id, roots=roots, final=self._final, request=self._request
             )

@@ -45,13 +45,20 @@ def roots_of(record: Record, receipt: Receipt, jobs: tuple[Allocation, ...]) -> 
         )
     # A CI runner's jobs have no output file, and share a workspace that the next one wipes.
     allocations = [job for job in jobs if job.live and job.started and not job.outputs and is_ci(job)]
-    return _unique([*outputs, *(root for job in allocations for root in _ci_workspace(job))])
+    saved = [root for job in jobs for path in job.outputs for root in _saved_by_launcher(path)]
+    return _unique([*outputs, *saved, *(root for job in allocations for root in _ci_workspace(job))])
 
 
 def log_directory(output: str) -> str | None:
     """The directory that holds all of a job's logs, where `output` shows that there is one."""
     found = _JOB_LOG.fullmatch(output)
     return "".join(found.groups("")) if found else None
+
+
+def _saved_by_launcher(output: str) -> list[Root]:
+    """InferenceX's launchers move srt-slurm's logs to the workspace's LOGS, where the next job's follow."""
+    found = re.fullmatch(r"(.*?)(?:/srt-slurm[^/]*)?/outputs/[^/]+/logs/(sweep_[^/]*\.log)", output)
+    return [Root(f"{found[1]}/LOGS", only_with=found[2])] if found else []
 
 
 def _single_node(workspace: str) -> list[Root]:

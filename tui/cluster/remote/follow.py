@@ -39,7 +39,7 @@ class _Watch:
         self._number = number
         self._sieve = sieve
         self._cursors = cursors
-        self._roots: List[Tuple[str, str]] = []
+        self._roots: List[Tuple[str, str, str]] = []
         self._final = False
         self._request = 0
         self._files: Dict[str, _File] = {}
@@ -55,7 +55,7 @@ class _Watch:
         self._new_names = self._new_sizes = self._owes_caught_up = False
 
     def update(self, roots: List[List[str]], final: bool, request: int) -> None:
-        self._roots = [(locate(path), prefix) for path, prefix in roots]
+        self._roots = [(locate(path), prefix, native(only_with)) for path, prefix, only_with in roots]
         self._final, self._request = final, request
         self._scan(time.monotonic())
         self._changed.update(self._files)
@@ -119,7 +119,9 @@ class _Watch:
         self._files, self._directories = files, directories
 
     def _candidates(self, directories: Dict[str, Stamp]) -> Iterator[Tuple[str, str]]:
-        for pattern, prefix in self._roots:
+        for pattern, prefix, only_with in self._roots:
+            if only_with and not any(map(os.path.isfile, matches(f"{pattern}/{only_with}", directories))):
+                continue
             for root in matches(pattern, directories):
                 if os.path.isfile(root):
                     yield prefix + portable(os.path.basename(root)), root
