@@ -6,7 +6,7 @@ import yaml
 from tests.catalog.making import CAPPED, OVERRIDES, commit, edit, recipe, write
 from tests.support import sweeptop, sweeptop_json
 from tui.catalog.catalog import Catalog
-from tui.catalog.diff import compare, diff_roles, diff_siblings, short_names, who_sets
+from tui.catalog.diff import clipped, compare, diff_roles, diff_siblings, short_names, who_sets
 from tui.catalog.oddness import Group
 from tui.catalog.siblings import Scope, siblings
 from tui.catalog.signals import Signal
@@ -257,3 +257,8 @@ def test_json_has_a_slip_that_every_column_shares(srt_slurm):
     name = "recipes/b200-fp8/1k1k.yaml:zip_override_mtp_maxtpt[0]"
     shared = sweeptop_json("diff", "--repo", srt_slurm, name)["shared"]
     assert "512 admits 12%" in shared[0]["why"]
+
+
+def test_clipped_values_keep_what_differs():
+    assert clipped(["[1]", "[1, 2, 4, 8]", "[1, 2, 4, 8, 16]"], 7) == ["[1]", "… 4, 8]", "…8, 16]"]
+    assert clipped(["glm5-gb200-2p1d-long", "glm5-gb200-3p1d-long"], 8) == ["…-2p1d-…", "…-3p1d-…"]

@@ -240,7 +240,12 @@ def clipped(texts: list[str], width: int = 32) -> list[str]:
         )
         shared = min(differs_at - min(width // 5, 6), max(map(len, texts)) + 1 - width)
         texts = [f"…{text[shared:]}" if shared > 1 and text != ABSENT else text for text in texts]
-    return [text if len(text) <= width else f"{text[: width - 1]}…" for text in texts]
+    return [text if len(text) <= width else _cut(text, width) for text in texts]
+
+
+def _cut(text: str, width: int) -> str:
+    """Lists of sizes begin alike, and differ in how far they go."""
+    return f"…{text[1 - width :]}" if re.fullmatch(r"[\[…][\d, ]+\]", text) else f"{text[: width - 1]}…"
 
 
 class Holder(NamedTuple):

@@ -51,7 +51,7 @@ def diff_sheet(diff: Diff, width: int, shift: int = 0, above: Sequence[Text] = (
         first = "odd" if row.odd else "bold"
         styles = [first, *("" if (cell.differs if cell else cells[0]) else "muted" for cell in cells[1:])]
         values = [(clipped(texts, size)[at], styles[at]) for at, size in enumerate(widths)]
-        label = row.label if len(row.label) <= label_width - 2 else _elided(row.label, label_width - 2)
+        label = _elided(row.label, label_width - 2)
         return across((f"! {label}", "odd") if row.odd else f"  {label}", values)
 
     rows: list[Row] = []
@@ -81,7 +81,7 @@ def diff_sheet(diff: Diff, width: int, shift: int = 0, above: Sequence[Text] = (
 def _elided(label: str, width: int) -> str:
     """Long names tend to share their start."""
     head = width // 4
-    return f"{label[:head]}…{label[head + 1 - width :]}"
+    return label if len(label) <= width else f"{label[:head]}…{label[head + 1 - width :]}"
 
 
 def _name_lines(name: str, width: int, uses: Counter[str]) -> list[str]:
@@ -94,7 +94,7 @@ def _name_lines(name: str, width: int, uses: Counter[str]) -> list[str]:
                 lines.append("")
             lines[-1] += word
         if len(lines) <= _NAME_LINES:
-            return [each.rstrip(_JOINERS) for each in lines]
+            return [_elided(each.rstrip(_JOINERS), width) for each in lines]
         words.remove(max(words, key=lambda word: uses[word.rstrip(_JOINERS)]))
 
 

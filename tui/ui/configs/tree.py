@@ -1,5 +1,6 @@
 """The tree: folding, filtering, marks and badges."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, cast
@@ -120,7 +121,8 @@ class Tree(Rows):
         if isinstance(node.what, ConfigKey) and len(name) > room:
             name = name.replace(f"{node.what.model_prefix}-", "…", 1)  # the row above has it
         if isinstance(node.what, Recipe) and len(name) > room > 1:
-            name = f"…{name[1 - room :]}"  # neighbours begin alike
+            name = re.sub(":(zip_)?override_", ":", name)
+            name = name if len(name) <= room else f"…{name[1 - room :]}"  # neighbours begin alike
         style = "failed" if isinstance(node.what, FileError) else "muted" if node.is_aside else ""
         label = line((name, style or "bold" * (len(node.id) == 1)))
         if words := self.outline.query.split():
