@@ -277,3 +277,16 @@ async def test_a_log_s_own_colours_are_kept_unless_no_color_is_set(site, bench, 
         await screen.sees("scarlet plain")
         red, green, _ = next(s for s in screen.segments if s.text == "scarlet").style.color.get_truecolor()
         assert (red > green) != no_color
+
+
+async def test_the_lines_of_one_log_are_gone_before_those_of_the_next_arrive(site, bench):
+    bench.write(PREFILL, *numbered(1, 30))
+    bench.write(DECODE, GPU_OOM)
+    async with logs_page(site) as screen:
+        await screen.until(lambda: screen.runs[0].cause)
+        await choose(screen, PREFILL)
+        await screen.sees("line 30")
+        await screen.press("k")
+        screen.app.page.open_run(screen.runs[0].id, screen.runs[0].cause)
+        assert screen.app.page.pane.cursor is None
+        await screen.is_on("OutOfMemory")

@@ -73,7 +73,7 @@ class LogPane(Framed, can_focus=True):
         index = len(view.lines) - 1 if following else self._cursor
         if not following and (jumped or view.lines is not before.lines):
             found = index_of(view.lines, view.target if jumped or not cursor else cursor.place)
-            if found is None and not jumped:
+            if found is None and not jumped and view.lines:
                 return  # read just before the pause; the lines round the cursor are on their way
             index = found or 0
         same = (view.lines, view.numbers, following) == (before.lines, before.numbers, self.following)
