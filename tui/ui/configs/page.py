@@ -1,5 +1,6 @@
 """The Configs page: the tree on the left, and tabs about its selection on the right."""
 
+import time
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from tui.ui.configs.detail import View
 
 _TOO_NARROW_FOR_TWO = 110
+_CURSOR_FIRST_SECONDS = 0.015  # a diff holds the interpreter, so it lets the tree's frame go before it
 
 
 def tabs_of(node: Node | None) -> Sequence[str]:
@@ -126,6 +128,7 @@ class ConfigsPage(Page):
         def work() -> "View":
             from tui.ui.configs.detail import Detail, View
 
+            time.sleep(_CURSOR_FIRST_SECONDS)
             try:
                 return Detail(catalog, node, *state).view(tab)
             except SweeptopError as error:
