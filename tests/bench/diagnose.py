@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import statistics
 import subprocess
 import tempfile
 import time
@@ -76,9 +77,16 @@ def engine_lines(engine, count, seed=0, flood=0.0, minute="10:00"):
 
 
 def _timed(command, **options):
-    began = time.perf_counter()
+    """Seconds by the clock and of CPU."""
+    began, busy = time.perf_counter(), _busy_seconds()
     subprocess.run(command, capture_output=True, **options)
-    return time.perf_counter() - began
+    return time.perf_counter() - began, _busy_seconds() - busy
+
+
+def _busy_seconds():
+    """Of the whole machine, since nobody waits for the greps of `diagnose`'s processes."""
+    user, nice, system = Path("/proc/stat").read_text().split()[1:4]
+    return (int(user) + int(nice) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def diagnose_against_grep(size):
@@ -92,8 +100,9 @@ def diagnose_against_grep(size):
         command = [*SWEEPTOP, "diagnose", directory, "--json"]
         (found,) = json.loads(subprocess.run(command, capture_output=True).stdout)
         assert found["cause"] and found["vitals"]
-        grep = _timed(["grep", "-aciF", "-e", literals, *logs], env={**os.environ, "LC_ALL": "C"})
-        return _timed(command), grep
+        grep, plain = ["grep", "-aciF", "-e", literals, *logs], {**os.environ, "LC_ALL": "C"}
+        rounds = [(*_timed(command), *_timed(grep, env=plain)) for _ in range(3)]
+        return map(statistics.median, zip(*rounds, strict=True))
 
 
 def following(files=64, lines_per_second=20_000, polls_per_second=7, seconds=10):
@@ -116,12 +125,12 @@ def following(files=64, lines_per_second=20_000, polls_per_second=7, seconds=10)
 
 def measure():
     """Rows of (work, measured, target, whether it holds)."""
-    ours, grep = diagnose_against_grep(SIZE)
+    ours, our_cpu, grep, grep_cpu = diagnose_against_grep(SIZE)
     busy = following()
     return [
         (
             f"`diagnose` on {SIZE / 1e9:g} GB of real logs, with vitals",
-            f"{ours / grep:.2f}x ({ours:.1f} s against {grep:.1f} s)",
+            f"{ours / grep:.2f}x ({ours:.1f} s against {grep:.1f} s; {our_cpu / grep_cpu:.2f}x by CPU)",
             "1.5x `grep -iF` at most",
             ours <= 1.5 * grep,
         ),

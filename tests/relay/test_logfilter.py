@@ -166,6 +166,20 @@ def test_grep_finds_what_a_plain_search_does(pieces):
     assert SCANNER._usable
 
 
+def test_grep_leaves_out_lines_of_unwanted_shapes_and_still_counts_them():
+    frames = b"".join(b"ERROR 10:00:%02d   File x.py, line %d\n" % (n % 60, n) for n in range(200))
+    unwanted = {shape_of(b"ERROR 11:11:11   File x.py, line 1")}
+    block = frames + b"12:34:error\n" + frames
+    assert SCANNER.scan(block, unwanted) == ([(200, len(frames), b"12:34:error")], 401)
+    assert len(SCANNER.scan(block)[0]) == 401
+
+
+def test_an_anchor_in_the_middle_of_a_long_line_is_found_though_its_start_holds_it_too(run, watcher):
+    padding = "x " * 3000
+    run.append(PREFILL, f"on_out of memory=None {padding}{OOM} {padding}on_out of memory=None\n".encode())
+    assert OOM in watcher.look().cause.text
+
+
 def test_without_grep(monkeypatch):
     monkeypatch.setenv("PATH", "/nowhere")
     assert Scanner(LITERALS).scan(HEALTHY * 99 + b"Error") == ([(99, len(HEALTHY) * 99, b"Error")], 99)

@@ -29,6 +29,9 @@ _SKIPPED = (
     r"(?:^|/)(?:\.[^/]*|benchmarks|configs|docs|experimental|runners|utils|recipes|src|srt-slurm[^/]*"
     r"|[^/]*venv|node_modules|__pycache__|aiperf_artifacts|agent_out|power|profiles)/?$|(?:[^/]+/){6}"
 )
+# GNU grep keeps tables for 1,024 states of its automaton, and builds them anew once it has met more. With whole
+# anchors that doubles its time. Their starts let hardly any more lines through.
+_LITERAL_LENGTH = 14
 
 
 @cache
@@ -66,9 +69,10 @@ def filter_spec(signatures: Signatures) -> dict[str, Any]:
 
 
 def _fewest(anchors: list[str]) -> list[str]:
-    """Drops each anchor that holds another one. Only ASCII letters change case, as in grep's C locale."""
+    """Short texts of which each anchor holds one. Only ASCII letters change case, as in grep's C locale."""
+    starts = {anchor[:_LITERAL_LENGTH].encode().lower().decode() for anchor in anchors}
     kept: list[str] = []
-    for anchor in sorted({anchor.encode().lower().decode() for anchor in anchors}, key=lambda a: (len(a), a)):
-        if not any(shorter in anchor for shorter in kept):
-            kept.append(anchor)
+    for start in sorted(starts, key=lambda text: (len(text), text)):
+        if not any(shorter in start for shorter in kept):
+            kept.append(start)
     return kept

@@ -22,9 +22,9 @@ _FORMS = tuple(
 )
 # A CI job or Docker stamps a line when it passes, which for a quoted log is long after it was written.
 CARRIER_STAMP = r"\d{4}-\d\d-\d\dT[\d:]{8}\.\d{7,9}Z (?! ?[A-Z]{4,5} [a-z_][\w:.]*[:{])"
-# Finds a timestamp of any form. The log filter uses it too.
+# Finds a timestamp of any form. The log filter uses it too. The first look-ahead is only for speed.
 STAMP = (
-    rf"(?<!\w)(?!{CARRIER_STAMP})(?:"
+    rf"(?=[\d\[A-Z])(?<!\w)(?!{CARRIER_STAMP})(?:"
     + "|".join(re.sub(r"\?P<\w+>", "?:", form.pattern) for form in _FORMS)
     + r")(?: \||\]| +[A-Z])?"
 )

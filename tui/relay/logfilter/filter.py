@@ -194,7 +194,7 @@ class _LogRead:
             if more and not end:
                 end = _BLOCK - _TEXT_WIDTH
             lines, rest = block[:end], b"" if more else block[end:]
-            scanned = self._log_filter.scanner.scan(lines, meanwhile=take_last_block)
+            scanned = self._log_filter.scanner.scan(lines, self._log_filter.unmatched_shapes, take_last_block)
             take_last_block = partial(self._take_block, lines, rest, scanned, offset + _LATEST_BYTES >= size)
             offset += end
             if not more or len(self._items) >= _READ_ITEMS or time.monotonic() > deadline:
@@ -247,12 +247,12 @@ class _LogRead:
         yield part[:_LONG_LINE]
         if len(part) <= _LONG_LINE:
             return
-        lower = part.lower()
-        held = [literal for literal in self._log_filter.literals if literal in lower]
-        places = {find(literal) for literal in held for find in (lower.find, lower.rfind)}
         covered = _LONG_LINE - 300
+        rest = part[covered:].lower()
+        held = [literal for literal in self._log_filter.literals if literal in rest]
+        places = {covered + find(literal) for literal in held for find in (rest.find, rest.rfind)}
         for place in sorted(places):
-            if place > covered:
+            if place >= covered:
                 yield part[:200] + b" ... " + part[place - 200 : place + 600]
                 covered = place + 300
 

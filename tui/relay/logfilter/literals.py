@@ -13,7 +13,9 @@ import select
 import subprocess
 import threading
 from functools import lru_cache
-from typing import Callable, List, Optional, Tuple
+from typing import Callable, Container, List, Optional, Tuple
+
+from tui.relay.logfilter.rules import without_numbers
 
 Hit = Tuple[int, int, bytes]  # lines before it, its offset, the line
 Scanned = Tuple[List[Hit], int]  # the hits in order, and how many newlines the block has
@@ -37,8 +39,13 @@ class Scanner:
         self._lines_fed = 0
         self._bytes_fed = 0
 
-    def scan(self, block: bytes, meanwhile: Callable[[], object] = lambda: None) -> Scanned:
-        """Searches a block. `meanwhile` is called once, while grep works on another core."""
+    def scan(
+        self, block: bytes, unwanted: Container[bytes] = (), meanwhile: Callable[[], object] = lambda: None
+    ) -> Scanned:
+        """Searches a block. It may leave out lines of `unwanted` shapes.
+
+        `meanwhile` is called once, while grep works on another core.
+        """
         if not self._usable or len(block) <= _SMALL:
             meanwhile()
             return self._with_python(block)
@@ -50,7 +57,7 @@ class Scanner:
                 meanwhile()
             finally:  # grep's answer must not be left for the next block
                 try:
-                    found = self._parse(self._exchange(unsent), len(block))
+                    found = self._parse(self._exchange(unsent), len(block), unwanted)
                 except (OSError, ValueError):  # no grep here, or not one that we know
                     self._stop()
                     found = self._with_python(block)
@@ -79,10 +86,14 @@ class Scanner:
             hits.append((lines, start, block[start:end]))
         return hits, lines + block.count(b"\n", counted)
 
-    def _parse(self, answer: bytes, size: int) -> Scanned:
+    def _parse(self, answer: bytes, size: int, unwanted: Container[bytes]) -> Scanned:
         """grep counts lines and bytes from its own start. The closing line tells how many the block had."""
+        *rows, closing = answer.split(b"\n")[:-1]
+        # A flood is mostly such lines, as of tracebacks, so their shapes are made in one go.
+        shapes = without_numbers(b"\n" + answer).split(b"\n::")[1:]
+        wanted = [row for row, shape in zip(rows, shapes) if shape not in unwanted]
         hits = []
-        for row in answer.split(b"\n")[:-1]:
+        for row in (*wanted, closing):
             number, offset, line = row.split(b":", 2)
             hits.append((int(number) - 1 - self._lines_fed, int(offset) - self._bytes_fed, line))
         newlines = hits.pop()[0] - 1

@@ -19,9 +19,13 @@ def decode(raw: bytes) -> str:
     return raw.decode("utf-8", "replace").replace("\0", "").replace("\ufeff", "").rstrip()
 
 
+def without_numbers(raw: bytes) -> bytes:
+    return raw.translate(None, _VARYING)
+
+
 def shape_of(raw: bytes) -> bytes:
     """Equal for lines that differ only in their numbers. Never long, since thousands are kept."""
-    shape = raw.translate(None, _VARYING)
+    shape = without_numbers(raw)
     return shape if len(shape) <= _LONGEST_SHAPE else hashlib.sha256(shape).digest()
 
 
@@ -46,12 +50,13 @@ class LineRule:
         self._unless = spec.get("unless", "")
         # Whether lines of one shape may fare differently: "exit code 0" against "exit code 1".
         self._pattern_reads_numbers = _has_literal_digit(self._pattern)
-        self.reads_numbers = self._pattern_reads_numbers or _has_literal_digit(self._unless)
+        self._unless_reads_numbers = _has_literal_digit(self._unless)
+        self.reads_numbers = self._pattern_reads_numbers or self._unless_reads_numbers
 
     def may_match_lines_like(self, text: str) -> bool:
-        if not self.reads_numbers:
-            return bool(self.search(text))
-        return self._pattern_reads_numbers or bool(_compiled(self._pattern).search(text))
+        if not self._pattern_reads_numbers and not _compiled(self._pattern).search(text):
+            return False
+        return not self._unless or self._unless_reads_numbers or not _compiled(self._unless).search(text)
 
     def search(self, text: str) -> Optional[Match[str]]:
         found = _compiled(self._pattern).search(text)

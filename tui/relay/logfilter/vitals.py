@@ -87,7 +87,7 @@ class _Update:
     def read(self, form: _Format) -> bool:
         """Takes in the lines of one format, and says whether there were any."""
         block = self._block
-        markers = [marker for marker in form.markers if marker in block]
+        markers = [marker for marker in form.markers if _holds(block, marker)]
         if not markers and form.name not in self.state["sources"]:
             return False
         source = self.state["sources"].get(form.name) or {"ranks": {}, "totals": {}}
@@ -96,7 +96,7 @@ class _Update:
         for name, text in form.counts:
             totals[name] = totals.get(name, 0) + block.count(text)
         for name, key in form.totals:
-            if key in block:
+            if _holds(block, key):
                 totals[name] = totals.get(name, 0) + sum(map(_number, re.findall(key + _NUMBER, block)))
         known = set(ranks)
         copied: Set[str] = set()
@@ -122,10 +122,9 @@ class _Update:
         return old if self.state == old else self.state
 
     def _places(self, marker: bytes) -> Iterator[Place]:
-        at = self._block.find(marker)
+        at = self._block.find(marker) if _holds(self._block, marker) else -1
         while at >= 0:
-            place = self._place(at)
-            yield place
+            yield self._place(at)
             at = self._block.find(marker, at + 1)
 
     def _place(self, at: int) -> Place:
@@ -249,6 +248,11 @@ class _Update:
                 ):
                     peak = _own(ranks, key, copied)["max"]
                     peak[name] = max(_number(found.group(1)), peak.get(name, 0))
+
+
+def _holds(block: bytes, text: bytes) -> bool:
+    """As `in`, which from Python 3.10 on takes nearly twice as long to go through a log in vain."""
+    return block.rfind(text) >= 0
 
 
 @lru_cache(maxsize=1024)
