@@ -8,8 +8,9 @@ import gc
 import os
 import pickle
 import sys
+import tempfile
 from collections.abc import Callable
-from typing import TypeVar
+from typing import IO, NoReturn, TypeVar
 
 T = TypeVar("T")
 
@@ -24,6 +25,7 @@ _GARBAGE_THRESHOLDS = (2000, 0, 250)
 def before_start() -> None:
     """Call before Textual is imported."""
     os.environ.setdefault("TEXTUAL_FPS", "120")  # a key's paint waits for the next frame
+    sys.setswitchinterval(_SWITCH_SECONDS)
     gc.disable()  # until the first paint: starting makes next to no garbage
 
 
@@ -32,31 +34,30 @@ def in_parallel(work: Callable[[], T], meanwhile: Callable[[], object]) -> T | N
 
     Only for a process that has no threads yet. Importing `multiprocessing` would cost much of the gain.
     """
-    reading, writing = os.pipe()
     try:
-        child = os.fork()
-    except OSError:  # login nodes limit a user's processes
-        os.close(reading)
-        os.close(writing)
+        # Not a pipe, at which the other process would have to wait, and this one then for its end.
+        with tempfile.TemporaryFile() as file:
+            child = os.fork()
+            if child == 0:
+                _work_and_exit(work, file)
+            meanwhile()
+            _, status = os.waitpid(child, 0)
+            file.seek(0)
+            return pickle.loads(file.read()) if status == 0 else None
+    except OSError:  # login nodes limit a user's processes and files
         return None
-    if child == 0:
-        try:
-            os.close(reading)
-            with open(writing, "wb") as pipe:
-                pipe.write(pickle.dumps(work()))
-            os._exit(0)
-        finally:
-            os._exit(1)
-    os.close(writing)
-    with open(reading, "rb") as pipe:
-        meanwhile()
-        pickled = pipe.read()
-    _, status = os.waitpid(child, 0)
-    return pickle.loads(pickled) if status == 0 else None
+
+
+def _work_and_exit(work: Callable[[], object], file: IO[bytes]) -> NoReturn:
+    try:
+        pickle.dump(work(), file)
+        file.flush()
+        os._exit(0)
+    finally:
+        os._exit(1)
 
 
 def after_first_paint() -> None:
-    sys.setswitchinterval(_SWITCH_SECONDS)
     after_loading()
     gc.set_threshold(*_GARBAGE_THRESHOLDS)
     gc.enable()

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import cast
 
@@ -133,6 +134,10 @@ class ThemedApp(App[None], inherit_bindings=False):
         """Textual would parse the styles twice more before the first paint, to the same end."""
         if self._is_painted:
             super().refresh_css(animate)
+
+    def batch_update(self) -> AbstractContextManager[None]:  # type: ignore[override]
+        """Textual starts within a batch, and so would draw the first page whole only to drop it."""
+        return super().batch_update() if self._is_painted else nullcontext()
 
     def apply_theme(self, name: str) -> None:
         self.colours = load_colours(name)

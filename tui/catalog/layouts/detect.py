@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -81,20 +80,6 @@ class CheckoutLayout:
 
     def injected(self, row: Row) -> list[Key]:
         return [path for layout in self._present for path in layout.injected(row)]
-
-
-def field_names(values: Iterable[Any]) -> frozenset[str]:
-    """The keys of all the mappings in `values`, at any depth."""
-    names: set[str] = set()
-    pending = list(values)
-    while pending:
-        value = pending.pop()
-        if isinstance(value, dict):
-            names.update(value)
-            pending += value.values()
-        elif isinstance(value, list):
-            pending += value
-    return frozenset(names)
 
 
 def masters_in(source: Source, directory: str) -> list[str]:

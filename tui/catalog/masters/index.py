@@ -29,10 +29,8 @@ class Masters:
         runners = files.parsed(runners_file, yamlfile.parse) if runners_file else None
         unread = Document(runners_file or "runners.yaml", None)
         self.runners = Runners(runners if isinstance(runners, Document) else unread)
-        fields = detect.field_names(master.document.value for master in self.masters)
-        self.layout = detect.CheckoutLayout(
-            files, directory, fields.union(mapping(self.runners.document.value))
-        )
+        fields = frozenset(mapping(self.runners.document.value)).union(*(m.fields for m in self.masters))
+        self.layout = detect.CheckoutLayout(files, directory, fields)
 
         problems = only(FileError, [*masters, runners])
         problems += [problem for master in self.masters for problem in master.problems]

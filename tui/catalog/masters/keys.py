@@ -31,6 +31,7 @@ class Master(NamedTuple):
     document: Document  # of the keys that parse
     broken: dict[str, tuple[int, FileError]]  # the line and fault of each key that does not
     problems: tuple[FileError, ...]
+    fields: frozenset[str]  # every name that it uses, at any depth
 
     @property
     def file(self) -> str:
@@ -46,12 +47,27 @@ def parse_master(data: bytes, file: str) -> Master:
         document, broken = yamlfile.salvage(data, file)
         # The fault of the whole file may lie above its first key, and so in none of them.
         in_a_key = any(line <= error.line for line, _ in broken.values())
-        return Master(document, broken, (*(() if in_a_key else (error,)), *(f for _, f in broken.values())))
+        problems = (*(() if in_a_key else (error,)), *(fault for _, fault in broken.values()))
+        return Master(document, broken, problems, _field_names(document.value))
     if not data.strip():
         raise FileError(file, 1, "is empty. Restore it, or delete it")
     if document.value is not None and not isinstance(document.value, Map):
         raise FileError(file, 1, "must be a mapping from config keys to their configs")
-    return Master(Document(file, mapping(document.value), document.duplicates), {}, ())
+    document = Document(file, mapping(document.value), document.duplicates)
+    return Master(document, {}, (), _field_names(document.value))
+
+
+def _field_names(keys: Map) -> frozenset[str]:
+    names: set[str] = set()
+    pending: list[Any] = [keys]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict):
+            names.update(value)
+            pending += value.values()
+        elif isinstance(value, list):
+            pending += value
+    return frozenset(names)
 
 
 class ConfigKey:
