@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from tui import paths, schema, yamlfile
 from tui.errors import FileError, SweeptopError
-from tui.text import register_secrets
+from tui.secrets import register_secrets
 
 _USER_NAME = re.compile(r"\w[\w.@$-]*", re.ASCII)
 _SWEEP_ID = re.compile(r"s-[a-z0-9]+", re.IGNORECASE)

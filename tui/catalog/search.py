@@ -5,7 +5,7 @@ from tui.catalog.compare.siblings import Subject
 from tui.catalog.masters.keys import Job
 from tui.catalog.recipes.recipe import is_flag
 from tui.catalog.recipes.setting import Key
-from tui.text import is_secret
+from tui.secrets import is_secret
 
 _LONGEST_VALUE = 200  # nobody types more
 

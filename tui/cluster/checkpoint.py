@@ -19,7 +19,7 @@ import msgspec
 from tui import paths
 from tui.relay import logfilter
 from tui.relay.logfilter.summaries import summary_kind
-from tui.text import redact
+from tui.secrets import redact
 
 # All that a killed sweeptop has to read again.
 _SAVE_SECONDS = 30

@@ -29,8 +29,8 @@ _SKIPPED = (
     r"(?:^|/)(?:\.[^/]*|benchmarks|configs|docs|experimental|runners|utils|recipes|src|srt-slurm[^/]*"
     r"|[^/]*venv|node_modules|__pycache__|aiperf_artifacts|agent_out|power|profiles)/?$|(?:[^/]+/){6}"
 )
-# GNU grep keeps tables for 1,024 states of its automaton, and builds them anew once it has met more. With whole
-# anchors that doubles its time. Their starts let hardly any more lines through.
+# GNU grep keeps tables for 1,024 states of its automaton, and builds them anew once it has met more. With
+# whole anchors that doubles its time. Their starts let hardly any more lines through.
 _LITERAL_LENGTH = 14
 
 

@@ -4,7 +4,8 @@ import math
 from typing import Any, NamedTuple
 
 from tui.catalog.recipes.values import token
-from tui.text import HIDDEN, is_secret, sanitize
+from tui.secrets import HIDDEN, is_secret
+from tui.text import sanitize
 
 Key = tuple[str, ...]
 

@@ -12,7 +12,8 @@ from tui.catalog.recipes.values import split_selector
 from tui.cli.common import Options, print_json, print_table, say, shared_options
 from tui.cli.configs.checkout import complete_keys, name_checkout, open_catalog, open_masters, require_masters
 from tui.pauses import skip_garbage_collection
-from tui.text import HIDDEN, count, is_secret
+from tui.secrets import HIDDEN, is_secret
+from tui.text import count
 
 if TYPE_CHECKING:
     from tui.catalog.catalog import Catalog

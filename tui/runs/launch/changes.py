@@ -10,7 +10,8 @@ from tui import yamlfile
 from tui.catalog.recipes.values import canonical
 from tui.errors import FileError, SweeptopError
 from tui.runs.model import AppliedChange
-from tui.text import HIDDEN, did_you_mean, is_secret, redact
+from tui.secrets import HIDDEN, is_secret, redact
+from tui.text import did_you_mean
 
 VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tui.runs.model import Task
-from tui.text import is_secret
+from tui.secrets import is_secret
 
 # The workflows' secrets. They are passed on from sweeptop's own environment.
 _FORWARDED_SECRETS = ("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "MODAL_TOKEN_ID", "MODAL_TOKEN_SECRET")

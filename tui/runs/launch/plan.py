@@ -28,8 +28,9 @@ from tui.runs.methods.registry import method_of
 from tui.runs.model import AppliedChange, Task, Trial
 from tui.runs.run import Run
 from tui.runs.store import Store
+from tui.secrets import HIDDEN, is_secret, redact, register_secrets
 from tui.settings import Launch, Settings
-from tui.text import HIDDEN, count, is_secret, redact, register_secrets
+from tui.text import count
 
 _FIELDS_OF_A_POINT = ("conc", "exp-name", "srt-recipe")
 

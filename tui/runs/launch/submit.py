@@ -22,7 +22,8 @@ from tui.runs.model import Receipt, Record
 from tui.runs.run import Run
 from tui.runs.tracking.live.monitor import ClusterMonitor
 from tui.runs.tracking.status import ending
-from tui.text import count, is_secret, redact
+from tui.secrets import is_secret, redact
+from tui.text import count
 
 _log = logging.getLogger(__name__)
 

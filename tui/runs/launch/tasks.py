@@ -23,7 +23,7 @@ from tui.errors import SweeptopError
 from tui.runs.launch import changes as edit
 from tui.runs.launch.environment import is_multinode, task_environment, with_variable
 from tui.runs.model import AppliedChange, Task
-from tui.text import HIDDEN
+from tui.secrets import HIDDEN
 
 TIME_LIMIT, EXCLUDED_NODES = "time limit", "excluded nodes"  # the paths of their changes
 POINTS_VARIABLES = ("CONC", "CONC_LIST")

@@ -11,7 +11,7 @@ from tui.catalog.sources.source import EDITED, Source
 from tui.catalog.sources.sparse import work_tree
 from tui.errors import FileError, SweeptopError
 from tui.runs.patches.yamltext import YamlText
-from tui.text import redact
+from tui.secrets import redact
 
 _CONTEXT_LINES = (3, 2, 1)  # fewer keep a secret out of the patch; `git apply` needs one
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")

@@ -16,7 +16,7 @@ from tui.runs.patches.patch import Edit
 from tui.runs.reports.identity import shape_of
 from tui.runs.run import Run
 from tui.runs.sweeps import Sweep
-from tui.text import HIDDEN
+from tui.secrets import HIDDEN
 from tui.yamlfile import KeyPath
 
 
