@@ -65,6 +65,10 @@ from tui.secrets import HIDDEN, is_secret, redact
         "| HF_TOKEN | SECRET1 |",
         "│ api_key   │ SECRET1 │",
         "{&quot;api_key&quot;: &quot;a SECRET&quot;}",
+        "vllm serve m --api-key SECRET1 SECRET2 SECRET3 --port 1",
+        "['--api-key', 'SECRET', 'SECRET2', '--port', '1']",
+        "HF_AUTH=SECRET",
+        'Authorization: Digest username="me", nc=1, response="SECRET"',
         "GET /weights?X-Amz-Expires=60&X-Amz-Signature=SECRET",
     ],
 )
@@ -124,6 +128,11 @@ def test_what_only_looks_like_a_secret_stays(text):
 
 def test_the_name_after_a_secret_stays():
     assert redact("--export=ALL,HF_TOKEN=abc,TP=8") == f"--export=ALL,HF_TOKEN={HIDDEN},TP=8"
+
+
+def test_what_follows_the_keys_of_an_option_stays():
+    assert redact("serve --api-key k1 k2k2k2 org/model-7b") == f"serve --api-key {HIDDEN} org/model-7b"
+    assert redact("['--api-key', 'k1', '--port', '1']") == f"['--api-key', {HIDDEN}, '--port', '1']"
 
 
 def test_names_of_secrets():

@@ -24,6 +24,7 @@ _SECRET_NAME = re.compile(
     rf"|(?:^|_)(?:{_KEY_OWNERS})_?keys?(?:_|$)"
     r"|(?:passw(?:or)?d|passphrase)s?(?:_|\d|$)|(?:^|_)(?:secrets?|credentials?|authorization)(?:_|$)"
     r"|(?:^|_)token(?:_\d+|_read|_write|_bot)?$|(?:^|_)(?:gh|github|gitlab)_pat$|(?:^|_)(?:cookie|clientsecret)$"
+    r"|(?:^|_)(?:hf|hub|gh|github|ngc|docker|registry|basic|proxy)_auth$"
     r"|(?:^|_)(?:db|mysql|redis|registry|docker|smtp|proxy|ssh)_?(?:pass|pwd?)$"
 )
 # Endings that mean a secret only in a variable's name: in an engine's arguments they are other words.
@@ -55,6 +56,10 @@ _VALUE = re.compile(
 _SCHEME = re.compile(
     rf"(?:b?{_QUOTE})?(?:basic|bearer|token|digest|negotiate|ntlm|(?:api-?)?key) +", re.IGNORECASE
 )
+_FIELDS = re.compile(rf"(?:\w{{1,20}}=(?:{_QUOTED}|[^\s,]+)(?:, *)?)+|\S+")
+# vLLM's option takes any number of keys. A word with a slash is the model, and a short one is prose.
+_API_KEY_OPTION = re.compile("--api[-_]key")
+_FURTHER_KEYS = re.compile(r"""(?:,? +['"]\w[\w.+=-]*['"]| +(?=[\w.+=-]*\d)\w[\w.+=-]{5,}(?!\S))+""")
 # A reference such as $HF_TOKEN, a placeholder and a model's special token give nothing away.
 _NO_SECRET = re.compile(
     r"""[\\"'\[( ]*(?:\$(?!')|<[^\s<>]+>"""
@@ -106,7 +111,10 @@ def redact(text: str) -> str:
     for named in _NAMED.finditer(text):
         if named.start("name") >= copied and (value := _secret_after(named)):
             parts += [text[copied : value.start()], HIDDEN]
-            copied = value.end()
+            more = (
+                _FURTHER_KEYS.match(text, value.end()) if _API_KEY_OPTION.fullmatch(named["name"]) else None
+            )
+            copied = (more or value).end()
     return "".join([*parts, text[copied:]])
 
 
@@ -122,7 +130,7 @@ def _secret_after(named: re.Match[str]) -> re.Match[str] | None:
     if name != "bearer" and not is_secret(named["name"]):
         return None
     if name.endswith("authorization") and (scheme := _SCHEME.match(text, named.end())):
-        value = _VALUE.match(text, scheme.end())
+        value = (_FIELDS if "digest" in scheme[0].lower() else _VALUE).match(text, scheme.end())
     else:
         value = _VALUE.match(text, named.end())
         if value and _is_other_text(named, value[0].strip("\\\"'")):

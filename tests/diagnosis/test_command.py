@@ -42,6 +42,14 @@ def test_report(job):
     assert "letmein" not in done.stdout and "\x1b" not in done.stdout
 
 
+def test_a_link_that_leads_nowhere_hides_no_other_log(job):
+    for name in ("loop.log", "logs/loop.log", "logs/circle"):
+        (job / name).symlink_to(job / name)
+    (job / "logs/dangling.out").symlink_to("gone.out")
+    (found,) = sweeptop_json("diagnose", job, code=1)
+    assert found["cause"]["kind"] == "gpu-oom"
+
+
 def test_signatures_from_settings(tmp_path):
     (tmp_path / "settings.yaml").write_text("signatures: own.yaml\n")
     (tmp_path / "own.yaml").write_text(

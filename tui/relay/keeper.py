@@ -33,6 +33,8 @@ LAST_OUTPUT_SECONDS = 2
 # A controller can be away for a restart or a fail-over, and an allocation must be given back after it.
 SLURM_PATIENCE_SECONDS = 3600
 CANCEL_TRIES = 5
+# Our clock is the login node's, and a submit time is the controller's.
+CLOCKS_DIFFER_SECONDS = 5
 TAIL_BYTES = 4000
 # Fits the disk block that the receipt has already.
 SHORT_TAIL_CHARACTERS = 500
@@ -132,7 +134,7 @@ class Keeper:
         self.unread_manifests: List[str] = list(request["manifests"])
         self.preserver = LogPreserver(request["preserve"], inside(self.directory, "saved"))
         self.receipt_path = inside(self.directory, "receipt.json")
-        self.receipt: Json = {"started": self.began, "jobs": []}
+        self.receipt: Json = {"started": self.began, "jobs": [], "announced": {}}
 
     def prepare(self) -> None:
         """Writes the run's files and its first receipt. Where that fails, the command must not run."""
@@ -157,8 +159,21 @@ class Keeper:
     def take_signal(self, *_: object) -> None:
         self.was_signalled = True
 
+    def other_cluster(self) -> str:
+        """Words on a variable of the login that would send the job to a queue that squeue does not read."""
+        for name in (b"SBATCH_CLUSTERS", b"SALLOC_CLUSTERS"):
+            cluster = self.env.get(name)
+            if self.request["role"] != "process" and cluster and cluster != self.env.get(b"SLURM_CLUSTERS"):
+                words = "your login sets {} to '{}', where the job could not be followed. Unset it there"
+                return words.format(name.decode(), cluster.decode("utf-8", "replace"))
+        return ""
+
     def run_request(self) -> None:
         request = self.request
+        refusal = self.other_cluster()
+        if refusal:
+            self.update_receipt(phase="ended", exit=1, ended=time.time(), output=refusal)
+            return
         try:
             status = self.run(request["argv"])
             optional = request["optional"]
@@ -290,7 +305,8 @@ class Keeper:
     def add_jobs(self, ids: List[str]) -> None:
         new: Set[str] = set(ids) - set(self.receipt["jobs"])
         if new:
-            self.update_receipt(jobs=sorted(new.union(self.receipt["jobs"]), key=int))
+            self.receipt["announced"].update(dict.fromkeys(new, time.time()))
+            self.update_receipt(jobs=sorted(self.receipt["announced"], key=int))
 
     def slurm(self, *argv: str, patience: float = SLURM_PATIENCE_SECONDS) -> Optional[str]:
         """The command's output, once the controller answers."""
@@ -315,10 +331,15 @@ class Keeper:
         for row in (queue or "").split("\x1e\n"):
             with suppress(ValueError):
                 job, state, submitted, labels, cwd = row.split("\x1f")
-                announced = job in self.receipt["jobs"] and float(submitted) >= int(self.began) - 1
-                if announced or self.request["tag"] in labels or (cwd + "/").startswith(self.directory + "/"):
+                is_marked = self.request["tag"] in labels or (cwd + "/").startswith(self.directory + "/")
+                if is_marked or self.was_announced(job, float(submitted)):
                     found[job] = state if ENDED.match(found.get(job, "COMPLETED")) else found[job]
         return found
+
+    def was_announced(self, job: str, submitted: float) -> bool:
+        """Ids are reused, so a job that was submitted after its id was announced is another one."""
+        announced = self.receipt["announced"].get(job)
+        return announced is not None and int(self.began) - 1 <= submitted <= announced + CLOCKS_DIFFER_SECONDS
 
     def search_for_job(self, status: int) -> None:
         """A submit that got no answer, or printed no id, may have made a job all the same."""

@@ -78,6 +78,17 @@ def cancel(targets: Sequence[Target], monitor_of: Callable[[str], ClusterMonitor
     return [run for batch in batches for run in batch.runs()]
 
 
+def ended_before(targets: Sequence[Target], runs: Sequence[Run]) -> list[str]:
+    """The targets whose jobs were gone by the time of the cancel. `runs` are what `cancel` returned."""
+    untouched = {run.id for run in runs if not run.status.cancellation}
+    return [target.run for target in targets if target.run in untouched]
+
+
+def already_ended(run_ids: Sequence[str]) -> str:
+    have = f"Run {run_ids[0]} has" if len(run_ids) == 1 else f"Runs {', '.join(run_ids)} have"
+    return f"{have} already ended."
+
+
 class _Batch:
     """The cancel of some runs on one cluster."""
 

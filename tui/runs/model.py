@@ -134,6 +134,7 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     exit: int | None = None  # negative for a signal
     stopped: Literal["cancelled", "time-limit"] | None = None
     jobs: tuple[str, ...] = ()
+    announced: dict[str, float] = {}  # when each of those was first named
     states: dict[str, str] = {}  # of a launcher's jobs when it exited
     output_dir: str | None = None  # as srtctl announced it
     output: str = ""  # its last words, if it failed

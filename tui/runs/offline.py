@@ -119,7 +119,10 @@ def _single(path: Path) -> str:
 
 
 class _Folders:
-    """Tells the folders that are runs from those that are parts of one."""
+    """Tells the folders that are runs from those that are parts of one.
+
+    It asks `os.path` what an entry is, since the entry's own methods raise for a link that loops.
+    """
 
     def __init__(self) -> None:
         self._filter = LogFilter(filter_spec(load_signatures()))
@@ -153,10 +156,10 @@ class _Folders:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         if any(_MARKS_A_RUN.fullmatch(entry.name) for entry in entries):
             return list(self._walk(folder, "")), []
-        own = [entry.name for entry in entries if entry.is_file() and self._filter.wants(entry.name)]
+        own = [entry.name for entry in entries if self._filter.wants(entry.name) and os.path.isfile(entry)]
         below: dict[str, list[Path]] = {}
         for entry in entries:
-            if not (entry.is_dir() and self._filter.enters(entry.name)) or depth >= _DEEPEST_RUN:
+            if not (os.path.isdir(entry) and self._filter.enters(entry.name)) or depth >= _DEEPEST_RUN:
                 continue
             # A link may lead back up, so only those right below the path are followed.
             if not (depth and entry.is_symlink()):
@@ -178,10 +181,10 @@ class _Folders:
     def _walk(self, root: Path, prefix: str) -> Iterator[str]:
         for entry in sorted(os.scandir(root / prefix), key=lambda entry: entry.name):
             name = prefix + entry.name
-            if entry.is_dir(follow_symlinks=not prefix):
+            if os.path.isdir(entry) and not (prefix and entry.is_symlink()):
                 if self._filter.enters(name):
                     yield from self._walk(root, f"{name}/")
-            elif entry.is_file() and self._filter.wants(name):
+            elif self._filter.wants(name) and os.path.isfile(entry):
                 yield name
 
 

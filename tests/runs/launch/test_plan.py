@@ -296,7 +296,10 @@ def test_a_new_image_is_the_container_too(site):
         ({"options": ["--clusters=other"]}, ""),
         ({"options": ["-M", "other"]}, ""),
         ({}, "#SBATCH --cluster other\n"),
+        ({"options": ["-vMother"]}, ""),
+        ({"options": ["-HvM", "other"]}, ""),
         ({"env": {"SBATCH_CLUSTERS": "other"}}, ""),
+        ({"env": {"SLURM_CLUSTERS": "other"}}, ""),
     ],
 )
 def test_a_job_for_another_slurm_cluster_is_refused(site, launch, script):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,8 @@ from tests.runs.player import GPU_OOM, Benchmark
 from tests.runs.site import HELD, MULTI, SINGLE, ended, jobs_of, until
 from tests.support import wait_until
 from tui.errors import ActionFailed
-from tui.runs.cancel import targets_of
+from tui.relay.keeper import CLOCKS_DIFFER_SECONDS
+from tui.runs.cancel import ended_before, targets_of
 from tui.runs.launch import submit
 from tui.runs.launch.submit import LaunchFailed
 from tui.runs.tracking.fail_fast import after_first_failure
@@ -66,8 +68,44 @@ def test_a_confirmation_that_was_left_open_while_ids_started_again(site, rig):
     assert rig.slurm("sbatch", "--parsable", "--hold", "--wrap=true") == run.job_id
     tracker = site.tracker(started=False)
     tracker.load()
-    assert [each.state for each in tracker.cancel(targets)] == ["unknown"]
+    after = tracker.cancel(targets)
+    assert ([each.state for each in after], ended_before(targets, after)) == (["unknown"], [run.id])
     assert rig.state(run.job_id) == "PENDING"
+
+
+@pytest.mark.parametrize("end", ["it exits", "it is cancelled"])
+def test_a_launcher_leaves_alone_a_later_job_with_the_id_that_it_announced(site, rig, end):
+    # To the keeper, a job that Slurm has forgotten is one that was only announced.
+    site.write(
+        "runners/launch_toy-nv.sh",
+        f"echo Submitted batch job 1; until [ -e {site.dir}/go ]; do sleep 0.1; done",
+    )
+    site.configure(rig, {"method": "runner", "fleet": "toy-nv"})
+    (run,) = site.json("launch", SINGLE, "--job", "0", "--yes", "--force")
+    path = Path(run["directory"], "receipt.json")
+
+    def receipt():
+        return json.loads(path.read_text())
+
+    ((job_id, announced),) = wait_until(lambda: receipt()["announced"]).items()
+    wait_until(lambda: time.time() > announced + CLOCKS_DIFFER_SECONDS + 1)
+    assert rig.slurm("sbatch", "--parsable", "--hold", "-D", "/tmp", "--wrap=true") == job_id
+
+    if end == "it exits":
+        (site.dir / "go").touch()
+    else:
+        site.json("cancel", run["run"], "--yes")
+    wait_until(lambda: receipt().get("phase") == "ended")
+    assert rig.state(job_id) == "PENDING"
+
+
+def test_a_login_that_sends_jobs_to_another_cluster_launches_nothing(site, rig):
+    rig.put_home_on_path()
+    with open(rig.home / ".bash_profile", "a") as profile:
+        profile.write("export SBATCH_CLUSTERS=other\n")
+    done = site.configure(rig, HELD).run("launch", MULTI, "--job", "0", "--yes")
+    assert done.returncode == 1 and "your login sets SBATCH_CLUSTERS to 'other'" in done.stderr
+    assert not rig.slurm("squeue", "-h", "-t", "all")
 
 
 @pytest.mark.parametrize("mishap", ["gone", "unwritable"])

@@ -198,6 +198,8 @@ def test_a_log_whose_name_is_not_text(site):
     assert (ended(tracker, odd).cause.kind, ended(tracker, other).state) == ("gpu-oom", "passed")
     tracker.close()
     assert not tracker.board().problems and "caf\\xe9.log:1" in site.run("status", odd.id).stdout
+    (shown,) = site.json("status", odd.id, code=1)
+    assert shown["cause"]["file"] == "caf\\xe9.log" and any("/caf\\xe9.log" in log for log in shown["logs"])
 
 
 def test_a_fault_in_following_one_run_stops_no_other(site, monkeypatch):

@@ -28,6 +28,8 @@ SEEN_BY_RELEASE_1 = replace(SEEN, submitted=None)
         (SUBMIT, None, {"submitted": 5000}, False),
         (LAUNCHER, None, {"submitted": 5000}, True),
         (LAUNCHER, None, {"submitted": 900}, False),
+        (replace(LAUNCHER, announced={"7": 4999}), None, {"submitted": 5000}, True),
+        (replace(LAUNCHER, announced={"7": 1001}), None, {"submitted": 5000}, False),
         (LAUNCHER, SEEN_BY_RELEASE_1, {"submitted": 5000, "workdir": "/other"}, False),
         (replace(LAUNCHER, phase="lost"), None, {"submitted": 5000}, False),
     ],

@@ -167,7 +167,7 @@ def status(options: Options, names: tuple[str, ...], failed: bool, hidden: bool)
 @shared_options
 def cancel(options: Options, names: tuple[str, ...], yes: bool) -> None:
     """Cancel runs or whole sweeps, and wait for the queue to agree."""
-    from tui.runs.cancel import targets_of
+    from tui.runs.cancel import already_ended, ended_before, targets_of
 
     with open_tracker(options) as tracker:
         tracker.require_write_access("cancel")
@@ -181,8 +181,7 @@ def cancel(options: Options, names: tuple[str, ...], yes: bool) -> None:
                 f"Run {others[0].id} is {others[0].record.user}'s job, which is only watched."
             )
         if ended := [run.id for run in runs if not run.live or run.is_over]:
-            have = f"Run {ended[0]} has" if len(ended) == 1 else f"Runs {', '.join(ended)} have"
-            say(f"{have} already ended.", err=True)
+            say(already_ended(ended), err=True)
         targets = targets_of(runs)
         for target in targets:
             line = f"{target.run}  {target.title} on {target.cluster}: {target.words}. {target.warning}"
@@ -191,10 +190,12 @@ def cancel(options: Options, names: tuple[str, ...], yes: bool) -> None:
             confirm(f"Cancel {count(len(targets), 'run')}?", yes=yes)
             say("Cancelling, and waiting for the cluster to confirm it.", err=True)
         try:
-            tracker.cancel(targets)
+            after = tracker.cancel(targets)
         except ActionFailed:
             _print_again(options, tracker, runs)
             raise
+        if ended := ended_before(targets, after):
+            say(already_ended(ended), err=True)
         _print_again(options, tracker, runs)
 
 

@@ -10,7 +10,7 @@ import click
 from tui.cli.common import Options, print_json, print_table, say, shared_options
 from tui.cli.runs.board import complete_runs, fresh_runs, open_tracker
 from tui.errors import SweeptopError
-from tui.text import sanitize
+from tui.text import plain, sanitize
 
 if TYPE_CHECKING:
     from tui.logs.lines import LogLine, Pattern
@@ -176,7 +176,12 @@ def _list(options: Options, run: "Run") -> None:
     from tui.logs.scopes import in_order
 
     files = [
-        {"file": file.name, "role": source_of(file.name).role, "size": file.size, "path": file.path}
+        {
+            "file": plain(file.name),
+            "role": source_of(file.name).role,
+            "size": file.size,
+            "path": plain(file.path),
+        }
         for file in in_order(run.files)
     ]
     if options.as_json:

@@ -140,7 +140,8 @@ class Planner:
         command = method.command(spec, "~")
         register_secrets(command.env)
         _require_plain_text(command.argv, command.env, task)
-        require_own_cluster(command.env.get("SBATCH_CLUSTERS"), "SBATCH_CLUSTERS")
+        for variable in ("SBATCH_CLUSTERS", "SALLOC_CLUSTERS", "SLURM_CLUSTERS"):
+            require_own_cluster(command.env.get(variable), variable)
         standing = TimeLimit(None) if where.scheduler == "none" else method.time_limit(spec)
         stored = without_secrets(replace(task, changes=_beside_standing_limit(task.changes, standing)))
         unmentioned = [run for run in self._live if not any(run.id in note for note in notes)]

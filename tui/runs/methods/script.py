@@ -1,6 +1,7 @@
 """The method `script`: the site's own batch script, submitted with sbatch or run as a process."""
 
 import codecs
+import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import replace
@@ -27,6 +28,7 @@ from tui.runs.model import Allocation, Receipt, Record
 from tui.settings import Launch
 
 MAX_SCRIPT_BYTES = 4_000_000  # Slurm's own default
+_FLAGS_IN_FRONT = re.compile(r"^-[HOQsvW]+(?=\w)")  # those of sbatch that take no value, as in -Hvt30
 
 
 class ScriptMethod(LaunchMethod):
@@ -141,7 +143,7 @@ def _sbatch_arguments(spec: LaunchSpec, logs: str) -> list[str]:
 
 def _sbatch_option(script: str, launch: Launch, long: str, short: str) -> str | None:
     """An option's value as the site's script and `options` set it. The last one counts."""
-    words = [*_directives(script), *launch.options]
+    words = [_FLAGS_IN_FRONT.sub("-", word) for word in (*_directives(script), *launch.options)]
     value = None
     for word, following in zip(words, [*words[1:], None], strict=False):
         if word in (long, short):

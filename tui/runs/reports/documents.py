@@ -6,6 +6,7 @@ from msgspec.structs import asdict
 
 from tui.diagnosis.model import Cause, Evaluation, Point
 from tui.diagnosis.vitals.documents import health_json, vitals_json
+from tui.text import plain
 
 if TYPE_CHECKING:  # `diagnose` has no runs, and starts sooner without them
     from tui.runs.run import Run
@@ -16,7 +17,7 @@ def cause_json(cause: Cause | None) -> dict[str, object] | None:
         return None
     return {
         "kind": cause.kind,
-        "file": cause.file or None,
+        "file": plain(cause.file) or None,
         "line": cause.line or None,
         "text": cause.text,
         "worker": cause.worker,
@@ -71,7 +72,7 @@ def run_json(run: "Run") -> dict[str, object]:
         "trial": run.trial and {"values": run.trial.values, "kept": run.kept},
         "previous": run.record.previous,
         "directory": run.record.directory or None,
-        "logs": [file.path for file in run.files],
+        "logs": [plain(file.path) for file in run.files],
         "note": run.note or None,
         "warnings": run.warnings,
         "vitals": vitals_json(run.vitals),

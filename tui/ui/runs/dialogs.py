@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from tui.catalog.compare.diff import Diff
 from tui.diagnosis.kinds import brief
 from tui.errors import SweeptopError
-from tui.runs.cancel import targets_of
+from tui.runs.cancel import already_ended, ended_before, targets_of
 from tui.runs.model import Guess
 from tui.runs.reports.passing import beside_passing
 from tui.runs.run import Run
@@ -42,13 +42,18 @@ async def confirm_cancel(session: Session, runs: Sequence[Run], confirmed: Calla
             rows += paragraph(text, width, (f"{target.run}  ", "accent"))
         return Sheet(rows)
 
+    def report(after: Sequence[Run]) -> None:
+        if ended := ended_before(targets, after):
+            session.notify.info(already_ended(ended))
+        if cancelled := [target.run for target in targets if target.run not in ended]:
+            session.notify.info(f"Cancelled {', '.join(cancelled)}.")
+
     def cancel(_: bool) -> None:
         confirmed()
-        names = ", ".join(target.run for target in targets)
         session.run_operation(
             f"cancelling {count(len(targets), 'run')}",
             partial(session.board_state.tracker.cancel, targets),
-            lambda _: session.notify.info(f"Cancelled {names}."),
+            report,
         )
 
     await session.open(

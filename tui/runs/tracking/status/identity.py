@@ -1,12 +1,10 @@
 """Whether a Slurm job is the one that a run had. Ids are reused, so an id alone proves nothing."""
 
 from tui.cluster.slurm.jobs import SlurmJob
+from tui.relay.keeper import CLOCKS_DIFFER_SECONDS
 from tui.runs.model import Allocation, Record, RunStatus
 from tui.runs.run import array_of
 from tui.text import sanitize
-
-# The keeper's clock is the login node's, and a submit time is the controller's.
-_CLOCKS_DIFFER_SECONDS = 5
 
 
 def is_own_job(record: Record, status: RunStatus, job: SlurmJob) -> bool:
@@ -33,13 +31,13 @@ def _is_requeue(known: Allocation, job: SlurmJob) -> bool:
 
 def _was_submitted_by_keeper(status: RunStatus, job: SlurmJob, submitted: float) -> bool:
     receipt = status.receipt
-    if receipt.started is None or submitted < receipt.started - _CLOCKS_DIFFER_SECONDS:
+    if receipt.started is None or submitted < receipt.started - CLOCKS_DIFFER_SECONDS:
         return False
     workdirs = {each.workdir for each in status.jobs if each.id == job.id and each.workdir}
     if workdirs and job.workdir not in workdirs:
         return False
-    if ended := receipt.ended or status.ended:
-        return submitted <= ended + _CLOCKS_DIFFER_SECONDS
+    if latest := receipt.announced.get(array_of(job.id)) or receipt.ended or status.ended:
+        return submitted <= latest + CLOCKS_DIFFER_SECONDS
     # A keeper that was lost left no time after which a job cannot be its own.
     return receipt.phase == "running" or bool(workdirs)
 
