@@ -1,4 +1,4 @@
-"""The masters are parsed in a second process while the UI is imported."""
+"""The settings, the theme and the masters are parsed in a second process while the UI is imported."""
 
 import shutil
 import subprocess
@@ -29,3 +29,27 @@ def test_a_broken_master_is_handed_over_with_its_lines_and_a_failure_gives_nothi
     master.write_text(f"{text}broken-key:\n\timage: x\n")
     done = subprocess.run([sys.executable, "-c", OPEN, checkout], capture_output=True, text=True)
     assert (done.stdout.split(), done.stderr) == ([str(text.count("\n") + 2), "None"], "")
+
+
+START = """
+import sys
+from pathlib import Path
+from tui.cli.common import Options
+from tui.cli.interactive import _parse_while_importing
+from tui.catalog.catalog import Catalog
+from tui.ui.theme_files import load_colours
+
+options = Options(settings_option=Path(sys.argv[1]))
+known = _parse_while_importing(options)
+keys = Catalog.open(options.repo, None, known).keys
+print(options.settings.theme, load_colours("light").dark, bool(keys), "yaml" in sys.modules)
+options.settings_option.write_text("theme: dark")
+print(Options(settings_option=options.settings_option).settings.theme)
+"""
+
+
+def test_the_first_screen_needs_no_parser_in_its_own_process_but_an_edit_is_read(tmp_path):
+    settings = tmp_path / "settings.yaml"
+    settings.write_text(f"theme: light\nrepo: {ROOT / 'tests' / 'checkouts' / 'august'}\n")
+    done = subprocess.run([sys.executable, "-c", START, settings], capture_output=True, text=True)
+    assert (done.stdout.split(), done.stderr) == (["light", "False", "True", "False", "dark"], "")

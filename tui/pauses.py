@@ -10,6 +10,7 @@ import pickle
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import IO, NoReturn, TypeVar
 
 T = TypeVar("T")
@@ -34,18 +35,19 @@ def in_parallel(work: Callable[[], T], meanwhile: Callable[[], object]) -> T | N
 
     Only for a process that has no threads yet. Importing `multiprocessing` would cost much of the gain.
     """
-    try:
-        # Not a pipe, at which the other process would have to wait, and this one then for its end.
-        with tempfile.TemporaryFile() as file:
+    with ExitStack() as stack:
+        try:
+            # Not a pipe, at which the other process would have to wait, and this one then for its end.
+            file = stack.enter_context(tempfile.TemporaryFile())
             child = os.fork()
-            if child == 0:
-                _work_and_exit(work, file)
-            meanwhile()
-            _, status = os.waitpid(child, 0)
-            file.seek(0)
-            return pickle.loads(file.read()) if status == 0 else None
-    except OSError:  # login nodes limit a user's processes and files
-        return None
+        except OSError:  # login nodes limit a user's processes and files
+            return None
+        if child == 0:
+            _work_and_exit(work, file)
+        meanwhile()
+        _, status = os.waitpid(child, 0)
+        file.seek(0)
+        return pickle.loads(file.read()) if status == 0 else None
 
 
 def _work_and_exit(work: Callable[[], object], file: IO[bytes]) -> NoReturn:

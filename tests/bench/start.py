@@ -6,7 +6,7 @@ from tests.bench.processes import SWEEPTOP, Terminal, in_turn, upstream
 from tests.ui.stored import store_many
 
 TARGET = 1.4
-TIMES = 15
+TIMES = 41  # the machine can be twice as slow from one start to the next
 BARE = """
 from textual.app import App
 from textual.widgets import Static

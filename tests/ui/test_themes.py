@@ -6,8 +6,8 @@ from tests.ui.driver import terminal
 from tests.ui.stored import store_sweep
 from tui.errors import SweeptopError
 from tui.settings import Settings
-from tui.ui import themes
 from tui.ui.text import STATES
+from tui.ui.theme_files import load_colours, user_theme_dir
 
 DARK = (ROOT / "themes" / "dark.yaml").read_text()
 TEXT = ("foreground", "muted", "accent", "passed", "running", "warning", "failed", "literal")
@@ -28,12 +28,12 @@ def contrast(*colours):
 
 
 def own_theme(content, name="mine.yaml"):
-    themes.user_theme_dir().mkdir(parents=True, exist_ok=True)
-    (themes.user_theme_dir() / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    user_theme_dir().mkdir(parents=True, exist_ok=True)
+    (user_theme_dir() / name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
 
 def with_colour(field, value):
-    return DARK.replace(f'"{getattr(themes.load_colours("dark"), field)}"', value, 1)
+    return DARK.replace(f'"{getattr(load_colours("dark"), field)}"', value, 1)
 
 
 def colour_of(t, text):
@@ -42,7 +42,7 @@ def colour_of(t, text):
 
 @pytest.mark.parametrize("name", ["dark", "light", "high-contrast"])
 def test_every_text_colour_can_be_read_on_every_background(name):
-    colours = themes.load_colours(name)
+    colours = load_colours(name)
     assert contrast("#000000", "#ffffff") == pytest.approx(21)
     for behind in (colours.background, colours.surface, colours.cursor):
         for field in TEXT:
@@ -90,7 +90,7 @@ async def test_the_palette_switches_the_theme():
         await t.picks("theme")
         await t.sees("high-contrast")
         await t.picks("light")
-        background = themes.load_colours("light").background
+        background = load_colours("light").background
         await t.until(
             lambda: any(s.style.bgcolor.name == background for s in t.segments if "gptoss" in s.text)
         )
@@ -107,20 +107,20 @@ async def test_the_palette_switches_the_theme():
 )
 def test_a_theme_reads_the_same_however_it_was_saved(content):
     own_theme(content, "Mine.YML")
-    assert themes.load_colours("mine") == themes.load_colours("dark")
+    assert load_colours("mine") == load_colours("dark")
 
 
 def test_the_theme_in_the_manual_loads():
     own_theme((ROOT / "docs" / "settings.md").read_text().rpartition("```yaml")[2].partition("```")[0])
-    assert themes.load_colours("mine").failed == "bright_red"
+    assert load_colours("mine").failed == "bright_red"
 
 
 def test_a_fault_in_a_theme_names_its_line_and_cause():
     own_theme(with_colour("failed", "#ff0000"))
     with pytest.raises(SweeptopError, match=r"mine.yaml:\d+: failed has no value.*# starts a comment"):
-        themes.load_colours("mine")
+        load_colours("mine")
     own_theme(DARK.replace("accent:", "acent:"))
     with pytest.raises(SweeptopError, match=r"mine.yaml:\d+: .*Did you mean 'accent'"):
-        themes.load_colours("mine")
+        load_colours("mine")
     with pytest.raises(SweeptopError, match="Did you mean 'light'"):
-        themes.load_colours("ligth")
+        load_colours("ligth")

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tui import pauses
+from tui import pauses, yamlfile
 from tui.cli.common import Options, shared_options
 from tui.errors import SweeptopError
 
 if TYPE_CHECKING:
     from tui.catalog.catalog import Catalog
+    from tui.catalog.sources.files import ParsedFiles
     from tui.settings import Settings
 
 
@@ -29,10 +30,8 @@ def browse(options: Options, directory: Path | None, base: str | None) -> None:
     from tui.catalog.catalog import Catalog
 
     options = replace(options, repo_option=directory or options.repo_option)
+    known = _parse_while_importing(options)
     settings = options.settings
-    known = pauses.in_parallel(
-        lambda: Catalog.parse_masters(options.repo), meanwhile=lambda: import_module("tui.ui.app")
-    )
     catalog: Catalog | SweeptopError
     try:
         catalog = Catalog.open(options.repo, settings.srt_slurm, known)
@@ -56,6 +55,23 @@ def demo(options: Options, fresh: bool) -> None:
 
     prepared = prepare_demo(fresh=fresh, read_only=options.read_only)
     _open(prepared.settings, prepared.catalog, page="runs", first_task=prepared.start)
+
+
+def _parse_while_importing(options: Options) -> "ParsedFiles | None":
+    """Has another process parse the settings, the theme and the masters. Its faults are met again here."""
+    from tui.catalog.catalog import Catalog
+    from tui.ui.theme_files import load_colours
+
+    def parse() -> "tuple[ParsedFiles, dict[Path, tuple[bytes, yamlfile.Document]]]":
+        load_colours(options.settings.theme)
+        return Catalog.parse_masters(options.repo), yamlfile.loaded
+
+    parsed = pauses.in_parallel(parse, meanwhile=lambda: import_module("tui.ui.app"))
+    if parsed is None:
+        return None
+    masters, own_files = parsed
+    yamlfile.loaded.update(own_files)
+    return masters
 
 
 def _require_terminal(options: Options) -> None:

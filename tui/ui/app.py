@@ -13,10 +13,11 @@ from tui.catalog.catalog import Catalog
 from tui.catalog.masters.keys import Job
 from tui.errors import SweeptopError
 from tui.settings import Settings
-from tui.ui import themes
 from tui.ui.page import Page
 from tui.ui.screen import BaseScreen
 from tui.ui.state.session import PAGES, Session
+from tui.ui.theme_files import theme_files, user_theme_dir
+from tui.ui.themes import ThemedApp
 from tui.ui.widgets.rows import message
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class Welcome(NamedTuple):
     run_id: str | None = None  # to select
 
 
-class SweeptopApp(themes.ThemedApp, inherit_bindings=False):
+class SweeptopApp(ThemedApp, inherit_bindings=False):
     TITLE = "sweeptop"
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
@@ -72,7 +73,7 @@ class SweeptopApp(themes.ThemedApp, inherit_bindings=False):
         pauses.after_first_paint()
         self.session.start(then=self._records_loaded)
         self.set_interval(1, self._tick)
-        self.session.watcher.watch([themes.user_theme_dir()], lambda _: self.use_theme(self.theme_name))
+        self.session.watcher.watch([user_theme_dir()], lambda _: self.use_theme(self.theme_name))
 
     def _records_loaded(self) -> None:
         if self._first_task:
@@ -199,9 +200,7 @@ class SweeptopApp(themes.ThemedApp, inherit_bindings=False):
     async def do_theme(self) -> None:
         from tui.ui.dialogs.input import Choice, Picker
 
-        choices = [
-            Choice(name, name, "in use" if name == self.theme_name else "") for name in themes.theme_files()
-        ]
+        choices = [Choice(name, name, "in use" if name == self.theme_name else "") for name in theme_files()]
         picker = Picker("Theme, until you quit; `theme:` in the settings keeps it", choices)
         await self.session.open(picker, self.use_theme)
 

@@ -4,8 +4,6 @@ import posixpath
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-import yaml
-
 from tui import yamlfile
 from tui.catalog.layouts.registry import SCHEMAS, schema_of
 from tui.catalog.recipes import variants
@@ -342,6 +340,8 @@ class Recipe(Comparable):
 
 def dump(resolved: dict[str, Any]) -> str:
     """YAML that srtctl reads back as `resolved`."""
+    import yaml  # not before the UI's first paint
+
     return yaml.dump(resolved, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True, width=1_000_000)
 
 

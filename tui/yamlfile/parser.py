@@ -1,14 +1,8 @@
-"""The one YAML reader. Values remember their line, and oversized input is refused early.
-
-Values are built from the C parser's events, with no recursion, so that limits apply while reading.
-Aliases share one object: treat what is returned as read-only.
-"""
+"""Builds values from the C parser's events, with no recursion, so that limits apply while reading."""
 
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import lru_cache
-from pathlib import Path
 from sys import intern
 from typing import Any, NamedTuple
 
@@ -17,86 +11,28 @@ from yaml.constructor import SafeConstructor
 from yaml.resolver import Resolver
 
 from tui.errors import FileError
+from tui.yamlfile.values import (
+    MAX_ALIASED_CHARACTERS,
+    MAX_BYTES,
+    MAX_DEPTH,
+    MAX_VALUES,
+    Document,
+    Duplicate,
+    LimitError,
+    Map,
+    Seq,
+)
 
-MAX_BYTES = 8_000_000  # upstream's largest file, the changelog, has 1 MB
-MAX_DEPTH = 64  # real files nest about 10 deep
-MAX_VALUES = 1_000_000  # with every alias counted as a copy
-MAX_ALIASED_CHARACTERS = 8_000_000  # what aliases may copy: as much again as the largest file
 _TOO_DEEP = f"nests deeper than the limit of {MAX_DEPTH} levels"
 
-KeyPath = tuple[str | int, ...]
 
-
-class Map(dict[str, Any]):
-    """A mapping. Keys are text as written; `lines` has the line of each."""
-
-    __slots__ = ("lines",)
-
-    def __init__(self) -> None:
-        self.lines: dict[str, int] = {}
-
-
-class Seq(list[Any]):
-    """A sequence; `lines` has the line of each item."""
-
-    __slots__ = ("lines",)
-
-    def __init__(self) -> None:
-        self.lines: list[int] = []
-
-
-class Duplicate(NamedTuple):
-    """A key written twice in one mapping. The last wins."""
-
-    path: KeyPath
-    line: int
-    first_line: int
-    same_value: bool
-
-
-@dataclass(frozen=True)
-class Document:
-    file: str
-    value: Any
-    duplicates: tuple[Duplicate, ...] = ()
-
-
-class LimitError(FileError):
-    """The file is too large or too deep to be read at all."""
-
-
-def line_of(value: Any, path: Iterable[str | int], default: int = 1) -> int:
-    """The line that defines `path` below `value`, or that of its nearest parent which exists."""
-    line = default
-    for step in path:
-        try:
-            line, value = value.lines[step], value[step]
-        except (AttributeError, LookupError, TypeError):
-            break
-    return line
-
-
-def load(path: Path) -> Document:
-    """Reads one of sweeptop's own files. Their schema gives the types, so `ref: 1.10` keeps its zero."""
-    name = str(path)
-    try:
-        with path.open("rb") as file:
-            return parse(file.read(MAX_BYTES + 1), name, keep_spelling=True)
-    except OSError as error:
-        raise FileError(name, 1, f"cannot be read: {error.strerror}") from error
-
-
-def parse(data: bytes, name: str, *, keep_spelling: bool = False) -> Document:
+def parse(data: bytes, name: str, keep_spelling: bool) -> Document:
     if len(data) > MAX_BYTES:
         raise LimitError(name, 1, f"is larger than the limit of {MAX_BYTES // 1_000_000} MB")
     return _parse(data, _Reading(name, keep_spelling))
 
 
 def salvage(data: bytes, name: str) -> tuple[Document, dict[str, tuple[int, FileError]]]:
-    """Reads a mapping that does not parse as a whole, one top-level key at a time.
-
-    Returns the keys that parse, and the line and fault of each that does not.
-    """
     reading, whole = _Reading(name), Map()
     duplicates: list[Duplicate] = []
     broken: dict[str, tuple[int, FileError]] = {}
@@ -120,15 +56,6 @@ def salvage(data: bytes, name: str) -> tuple[Document, dict[str, tuple[int, File
                 duplicates.append(Duplicate((key,), line, whole.lines[key], whole[key] == part.value[key]))
             whole[key], whole.lines[key] = part.value[key], line
     return Document(name, whole, tuple(duplicates)), broken
-
-
-def plain_copy(value: Any) -> Any:
-    """A copy made of ordinary dicts and lists, free to change and fit to dump."""
-    if isinstance(value, dict):
-        return {key: plain_copy(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [plain_copy(item) for item in value]
-    return value
 
 
 _TOP_LEVEL_KEY = re.compile(rb"""^(?:\xef\xbb\xbf)?["']?(\w[\w.+/-]*)["']? *:""", re.MULTILINE)
