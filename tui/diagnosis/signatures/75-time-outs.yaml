@@ -6,7 +6,7 @@ signatures:
               did not bind, not healthy, never became, did not return, canary failed, did not register, did not listen,
               front-end process within]
     pattern:
-      - '(?:Timed out|Timeout\b(?![_=]))(?: \(?(?:after |of |reached ?)*[\d.]* ?\w*\)?)?:? (?:while )?waiting for .{0,200}(?:to (?:become|be|get) (?:ready|healthy|available)|to (?:start|come up|register|send initial|load|initiali[sz]e)|health|/v1/models|\bports?\b|\bserver\b(?! resp)|\bready\b|startup|https?://)'
+      - '(?:Timed out|Timeout\b(?![_=]))(?: \(?(?:after |of |reached ?)*[\d.]* ?\w*\)?)?:? (?:while )?waiting for .{0,200}(?:to (?:become|be|get) (?:ready|healthy|available)|to (?:start|come up|register|send initial|load|initiali[sz]e)|health|/v\d/models|\bports?\b|\bserver\b(?! resp)|\bready\b|startup|https?://)'
       - '(?:did not|didn.t|failed to) (?:become ready|start(?: up)?|come up|be ready) (?:within|in time|in \d|before|after)'
       - '(?:server|model|worker|engine|endpoint|service|weights)s? (?:\S+ ){0,2}not (?:ready|healthy) (?:after|within)'
       - 'Did not receive response from front-end process within'

@@ -50,9 +50,10 @@ class LineContext:
 
         With them: how many of those may be its traceback, and how many of the file's were written with it.
         """
-        lines = self._read_before(offset, FAR).splitlines()
+        window = self._read_before(offset, FAR)
+        lines = window.splitlines()
         back = 0
-        for line in reversed(lines):
+        for line in reversed(lines if b"Traceback" in window else lines[-_PLAIN_LINES:]):
             text = decode(line[:400])
             if "Traceback (most recent call last)" in text:
                 lead, frames = lines[: len(lines) - back][-4:], lines[len(lines) - back :]

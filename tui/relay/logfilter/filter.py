@@ -15,7 +15,7 @@ from typing import Any, Callable, Dict, Iterator, List, Optional, Set, Tuple
 from tui.relay.logfilter.context import NEAR, LineContext, cut
 from tui.relay.logfilter.fold import RepeatFolder
 from tui.relay.logfilter.latest import LatestRule
-from tui.relay.logfilter.literals import Hit, Scanned, scanner_for
+from tui.relay.logfilter.literals import Hit, Scanned, holds, scanner_for
 from tui.relay.logfilter.power import read_power
 from tui.relay.logfilter.result import read_result
 from tui.relay.logfilter.rules import SHAPES_KEPT, Found, LineRules, shape_of
@@ -249,7 +249,7 @@ class _LogRead:
             return
         covered = _LONG_LINE - 300
         rest = part[covered:].lower()
-        held = [literal for literal in self._log_filter.literals if literal in rest]
+        held = [literal for literal in self._log_filter.literals if holds(rest, literal)]
         places = {covered + find(literal) for literal in held for find in (rest.find, rest.rfind)}
         for place in sorted(places):
             if place >= covered:

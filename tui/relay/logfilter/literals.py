@@ -26,6 +26,11 @@ _PIPE_BYTES = 1 << 20  # holds a whole block, and is the most that Linux allows 
 _PATIENCE_SECONDS = 20
 
 
+def holds(block: bytes, text: bytes) -> bool:
+    """As `in`, which from Python 3.10 on takes nearly twice as long to go through a log in vain."""
+    return block.rfind(text) >= 0
+
+
 class Scanner:
     """Searches blocks with one grep, or in Python where there is none. Thread-safe."""
 

@@ -11,6 +11,7 @@ import re
 from functools import lru_cache
 from typing import Any, Dict, Iterator, List, Optional, Pattern, Set, Tuple
 
+from tui.relay.logfilter.literals import holds
 from tui.relay.logfilter.rules import decode
 
 Json = Dict[str, Any]
@@ -87,7 +88,7 @@ class _Update:
     def read(self, form: _Format) -> bool:
         """Takes in the lines of one format, and says whether there were any."""
         block = self._block
-        markers = [marker for marker in form.markers if _holds(block, marker)]
+        markers = [marker for marker in form.markers if holds(block, marker)]
         if not markers and form.name not in self.state["sources"]:
             return False
         source = self.state["sources"].get(form.name) or {"ranks": {}, "totals": {}}
@@ -96,7 +97,7 @@ class _Update:
         for name, text in form.counts:
             totals[name] = totals.get(name, 0) + block.count(text)
         for name, key in form.totals:
-            if _holds(block, key):
+            if holds(block, key):
                 totals[name] = totals.get(name, 0) + sum(map(_number, re.findall(key + _NUMBER, block)))
         known = set(ranks)
         copied: Set[str] = set()
@@ -122,7 +123,7 @@ class _Update:
         return old if self.state == old else self.state
 
     def _places(self, marker: bytes) -> Iterator[Place]:
-        at = self._block.find(marker) if _holds(self._block, marker) else -1
+        at = self._block.find(marker) if holds(self._block, marker) else -1
         while at >= 0:
             yield self._place(at)
             at = self._block.find(marker, at + 1)
@@ -226,7 +227,8 @@ class _Update:
             samples, series[:] = series[:], []
             for each in samples:
                 _put(series, each, self.state["step"])
-            if len(series) > _MOST_SAMPLES:
+            # Where the clock has gone back, that frees a place or two, which would soon be filled again.
+            if len(series) > _MOST_SAMPLES * 0.9:
                 self.state["step"] *= 2
 
     def _raise_peaks(self, form: _Format, ranks: Json, copied: Set[str]) -> None:
@@ -248,11 +250,6 @@ class _Update:
                 ):
                     peak = _own(ranks, key, copied)["max"]
                     peak[name] = max(_number(found.group(1)), peak.get(name, 0))
-
-
-def _holds(block: bytes, text: bytes) -> bool:
-    """As `in`, which from Python 3.10 on takes nearly twice as long to go through a log in vain."""
-    return block.rfind(text) >= 0
 
 
 @lru_cache(maxsize=1024)
