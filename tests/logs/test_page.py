@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import gc
 import random
 import re
 import signal
@@ -11,6 +12,7 @@ from pathlib import Path
 import pytest
 from rich.cells import cell_len
 from textual import events
+from textual.strip import Strip
 
 from tests.logs.reading import append, numbered, stamp
 from tests.runs.player import GPU_OOM, SOCKET_TIMEOUT, Benchmark
@@ -169,6 +171,24 @@ async def test_long_lines_wrap_scroll_sideways_and_show_a_far_match(site, bench)
             await screen.press("j")
             seen.update(re.findall(r"w\d+", screen.text))
         assert seen >= set(words.split()[100:])
+
+
+async def test_rows_that_have_scrolled_away_wait_for_no_garbage_collection(site, bench):
+    def strips():
+        return sum(isinstance(each, Strip) for each in gc.get_objects())
+
+    bench.write(PREFILL, *(f"line {number}." for number in range(2000)))
+    async with logs_page(site, size=(80, 48)) as screen:
+        await screen.sees("line 1999.")
+        gc.collect()
+        gc.disable()
+        try:
+            before = strips()
+            await screen.press(*["pageup"] * 40)
+            grown = strips() - before
+        finally:
+            gc.enable()
+        assert "line 1999." not in screen.text and grown < 800  # of the 1,700 that were painted
 
 
 async def test_a_selection_is_copied_through_osc_52_and_saved(site, bench, monkeypatch):

@@ -118,7 +118,7 @@ def _quiet_first(
 
 
 def _stopped_in_mid_batch(stream: RankLines) -> bool:
-    running = [value for _, value in stream.samples("running")]
+    running = stream.values("running")
     return bool(running) and running[-1] >= max(2, statistics.median(running) / 2)
 
 

@@ -92,12 +92,9 @@ class RankLines:
         times = [sample[0] for sample in self.state.series if sample[0] is not None]
         return [min(times) + self.log.shift, max(times) + self.log.shift] if times else []
 
-    def samples(self, figure: str) -> list[tuple[float, float]]:
+    def values(self, figure: str) -> list[float]:
         column = SERIES.index(figure) + 1
-        pairs = ((sample[0], sample[column]) for sample in self.state.series)
-        return [
-            (time + self.log.shift, value) for time, value in pairs if time is not None and value is not None
-        ]
+        return [value for sample in self.state.series if (value := sample[column]) is not None]
 
 
 def engine_logs(states: Mapping[str, tuple[LogVitals, float]]) -> list[EngineLog]:

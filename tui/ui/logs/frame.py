@@ -49,6 +49,20 @@ def fitted(spans: Spans, width: int, filler: str = " ", filler_styles: Styles = 
     return kept
 
 
+class _Row(Strip):
+    """A `Strip` that is freed as soon as it has scrolled away.
+
+    Textual's remembers that dividing it at its end gives itself. Only a full search for garbage would free
+    those circles, and that of a minute's rows stops the screen for most of a second.
+    """
+
+    __slots__ = ()
+
+    def divide(self, cuts: Iterable[int]) -> Sequence[Strip]:
+        cuts = list(cuts)
+        return [self] if cuts == [self.cell_length] else super().divide(cuts)
+
+
 class Framed(Widget):
     ALLOW_SELECT = False
     FRAME = "border"
@@ -125,7 +139,7 @@ class Framed(Widget):
         segments = [
             Segment(text, known.get(styles) or self._resolve(styles)) for text, styles in spans if text
         ]
-        return Strip(segments, self.inner_width + 2)
+        return _Row(segments, self.inner_width + 2)
 
     def _resolve(self, styles: Styles) -> Style:
         if len(self._resolved) > _KEPT_STYLES:

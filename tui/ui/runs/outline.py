@@ -61,6 +61,9 @@ class BoardOutline(Rows):
         awaits_a_match = bool(self.filter_text) and not self._groups
         if board is not self.board:
             self.board = board
+            for gone in self._run_rows.keys() - board.by_id.keys():
+                del self._run_rows[gone]
+                self._searchable.pop(gone, None)
             self._regroup()
         self.redraw(self._first_run_id() if awaits_a_match else None)
 
