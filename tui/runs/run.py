@@ -183,6 +183,19 @@ class Run:
         return main_job(self.status.jobs)
 
     @property
+    def started_unseen(self) -> bool:
+        """Whether its logs show a job under way that was still waiting at the last look at the queue."""
+        job = self.job
+        if job is None or job.state != "PENDING" or job.restarts:
+            return False
+        return self.stage not in ("waiting", "starting")  # a launcher talks while its job waits
+
+    @property
+    def reason(self) -> str:
+        """Slurm's word on why its job is not running."""
+        return self.job.reason if self.job and not self.started_unseen else ""
+
+    @property
     def job_id(self) -> str | None:
         """Its Slurm job's id, or without a scheduler its process id. An array of our own has one id."""
         receipt = self.status.receipt

@@ -13,6 +13,9 @@ import pytest
 from tests.runs.player import GPU_OOM, Benchmark
 from tests.runs.site import MULTI, SINGLE, ended, states, until
 from tests.support import wait_until
+from tui.diagnosis.model import Snapshot
+from tui.runs.model import Allocation, Record, RunStatus
+from tui.runs.run import Run
 from tui.runs.store import Store
 from tui.runs.tracking.status import state
 from tui.runs.tracking.status.reading import LogReading
@@ -200,6 +203,15 @@ def test_a_log_whose_name_is_not_text(site):
     assert not tracker.board().problems and "caf\\xe9.log:1" in site.run("status", odd.id).stdout
     (shown,) = site.json("status", odd.id, code=1)
     assert shown["cause"]["file"] == "caf\\xe9.log" and any("/caf\\xe9.log" in log for log in shown["logs"])
+
+
+def test_a_job_whose_logs_are_ahead_of_the_queue_is_not_said_to_wait():
+    def reason(stage, restarts=0):
+        job = Allocation("7", "PENDING", True, reason="waiting for nodes", restarts=restarts)
+        return Run(Record("k3fb", "c", "script", 0), RunStatus(Snapshot(stage=stage), jobs=(job,))).reason
+
+    assert reason("waiting") == reason("starting") == reason("workers", restarts=1) == "waiting for nodes"
+    assert reason("workers") == ""
 
 
 def test_a_fault_in_following_one_run_stops_no_other(site, monkeypatch):

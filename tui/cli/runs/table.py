@@ -60,8 +60,8 @@ def print_details(runs: Sequence[Run], *, in_full: bool) -> None:
         told.update(lines)
         if run.note and (in_full or run.state == "not-run" or run.watch_only):
             lines.append(run.note)
-        if run.live and run.job and run.job.reason and not run.job.never_starts:
-            lines.append(f"Job {run.job.id}: {run.job.reason}.")
+        if run.live and run.job and run.reason and not run.job.never_starts:
+            lines.append(f"Job {run.job.id}: {run.reason}.")
         if in_full:
             lines += [*_cause_lines(run), *_health_lines(run), *_vitals_lines(run)]
             if len(runs) == 1 and run.files and not run.vitals:

@@ -63,7 +63,7 @@ def run_json(run: "Run") -> dict[str, object]:
         "stage": run.stage,
         "activity": run.activity and run.activity.words,
         "slurm_state": job and job.state,
-        "reason": (job and job.reason) or None,
+        "reason": run.reason or None,
         "nodes": run.nodes,
         "gpus": run.gpus,
         "recipe": task and task.recipe_name,

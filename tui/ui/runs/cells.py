@@ -133,7 +133,7 @@ def run_news(run: Run, *, in_full: bool) -> Text:
 
 
 def _progress(run: Run, *, in_full: bool) -> Text:
-    waiting = run.job.reason if run.job and not run.suspended else ""
+    waiting = "" if run.suspended else run.reason
     activity = run.activity
     if activity is None or run.is_over or run.suspended:
         return joined([stage(run), (waiting, "muted")])

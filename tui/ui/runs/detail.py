@@ -59,7 +59,7 @@ def run_sheet(
     if run.suspicion:
         rows += _unconfirmed_rows(run.suspicion, SUSPECTED, "Suspected", _WHY_SUSPECTED, width)
     rows += health_rows(run.health, width)
-    waiting = f"Slurm: {run.job.reason}" if run.job and run.live and run.job.reason else ""
+    waiting = f"Slurm: {run.reason}" if run.live and run.reason else ""
     for text in filter(None, (run.note, waiting, *run.warnings)):
         rows += paragraph((text, "warning"), width, ("! ", "warning"))
     if run.task is None:
@@ -161,7 +161,8 @@ def _facts(run: Run, reruns: Sequence[str]) -> dict[str, Piece]:
     ran = cells.elapsed(run)
     if ran and run.time_limit:
         ran += f" of {clock(run.time_limit)}"
-    allocation = [run.job_id, job.state if job else "", f"on {run.cluster}" if run.cluster else "", ran]
+    slurm_state = job.state if job and not run.started_unseen else ""
+    allocation = [run.job_id, slurm_state, f"on {run.cluster}" if run.cluster else "", ran]
     if run.watch_only:
         allocation.append(f"{run.record.user}'s, watch only")
     if job and job.restarts:
