@@ -59,9 +59,8 @@ class LineRule:
         return not self._unless or self._unless_reads_numbers or not _compiled(self._unless).search(text)
 
     def search(self, text: str) -> Optional[Match[str]]:
-        """For a line like one that `may_match_lines_like` has passed, which settles most of `unless`."""
         found = _compiled(self._pattern).search(text)
-        if found and self._unless_reads_numbers and _compiled(self._unless).search(text):
+        if found and self._unless and _compiled(self._unless).search(text):
             return None
         return found
 
