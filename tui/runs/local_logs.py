@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from tui import pauses
 from tui.relay.logfilter.filter import LogFilter
 from tui.relay.logfilter.literals import scanner_for
 
@@ -51,6 +52,7 @@ def _start_worker(spec: dict[str, Any]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the pool
     scanner_for.cache_clear()  # its grep is the parent's
     _worker_filter = LogFilter(spec)
+    pauses.after_loading()
 
 
 def _read_in_worker(root: Path, name: str) -> list[Items]:

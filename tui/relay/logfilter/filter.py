@@ -18,7 +18,7 @@ from tui.relay.logfilter.latest import LatestRule
 from tui.relay.logfilter.literals import Hit, Scanned, holds, scanner_for
 from tui.relay.logfilter.power import read_power
 from tui.relay.logfilter.result import read_result
-from tui.relay.logfilter.rules import SHAPES_KEPT, Found, LineRules, shape_of
+from tui.relay.logfilter.rules import SHAPES_KEPT, Found, LineRules, shape_of, without_digits
 from tui.relay.logfilter.vitals import VitalsReader
 
 Json = Dict[str, Any]
@@ -50,6 +50,19 @@ class LogFilter:
         self.vitals = VitalsReader(spec["vitals"])
         self.stamp = re.compile(spec["stamp"])
         self.unmatched_shapes: Set[bytes] = set()  # of lines that no rule can match
+        self._literals_by_shape: Dict[bytes, List[bytes]] = {}
+
+    def literals_in(self, text: bytes) -> List[bytes]:
+        """Those that a long text of this shape may hold. Each takes a pass, and all ranks say the same."""
+        shape = shape_of(text)
+        if shape not in self._literals_by_shape:
+            if len(self._literals_by_shape) >= SHAPES_KEPT:
+                self._literals_by_shape.clear()
+            plain = without_digits(text)
+            self._literals_by_shape[shape] = [
+                each for each in self.literals if holds(plain, without_digits(each))
+            ]
+        return self._literals_by_shape[shape]
 
     def wants(self, name: str) -> bool:
         return bool(re.search(self.spec["files"], name))
@@ -249,7 +262,7 @@ class _LogRead:
             return
         covered = _LONG_LINE - 300
         rest = part[covered:].lower()
-        held = [literal for literal in self._log_filter.literals if holds(rest, literal)]
+        held = self._log_filter.literals_in(rest)
         places = {covered + find(literal) for literal in held for find in (rest.find, rest.rfind)}
         for place in sorted(places):
             if place >= covered:

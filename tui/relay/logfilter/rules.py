@@ -19,6 +19,10 @@ def decode(raw: bytes) -> str:
     return raw.decode("utf-8", "replace").replace("\0", "").replace("\ufeff", "").rstrip()
 
 
+def without_digits(raw: bytes) -> bytes:
+    return raw.translate(None, _DIGITS)
+
+
 def without_numbers(raw: bytes) -> bytes:
     return raw.translate(None, _VARYING)
 
@@ -67,7 +71,7 @@ class LineRule:
 
 def _for_anchors(text: str) -> bytes:
     """Without digits, so that lines of one shape hold the same anchors."""
-    return text.encode().lower().translate(None, _DIGITS)
+    return without_digits(text.encode().lower())
 
 
 def _has_literal_digit(pattern: str) -> bool:

@@ -122,11 +122,13 @@ class _Update:
         self.state["end"] = self._time(len(self._block))
         return old if self.state == old else self.state
 
-    def _places(self, marker: bytes) -> Iterator[Place]:
-        at = self._block.find(marker) if holds(self._block, marker) else -1
+    def _places(self, marker: bytes) -> List[Place]:
+        places = []
+        at = self._block.rfind(marker)  # from the end, as `holds` explains
         while at >= 0:
-            yield self._place(at)
-            at = self._block.find(marker, at + 1)
+            places.append(self._place(at))
+            at = self._block.rfind(marker, 0, at)
+        return places[::-1]
 
     def _place(self, at: int) -> Place:
         block, low, high = self._block, max(0, at - _LINE_REACH), min(len(self._block), at + _LINE_REACH)
@@ -293,5 +295,6 @@ def _put(series: List[List[Any]], sample: List[Any], step: int) -> None:
         series.append(sample)
 
 
+@lru_cache(maxsize=4096)
 def _number(text: bytes) -> float:
     return float(text.replace(b",", b"")) if b"." in text else int(text.replace(b",", b""))
