@@ -137,6 +137,7 @@ def test_what_follows_the_keys_of_an_option_stays():
 
 def test_names_of_secrets():
     secret = ["PGPASSWORD", "OPENAI_KEY", "HF_TOKEN_READ", "hf-token", "apiKey", "MODAL_TOKEN_ID", "CI_TOKEN"]
+    secret += ["MYSQLPWD", "REPO_PAT", "SLURM_JWT", "GCP_CREDS", "SLACK_WEBHOOK"]
     harmless = ["CONFIG_KEY", "tokenizer", "eos_token_id", "MAX_TOKENS", "ssl-keyfile", "TOKEN_BUDGET", "PWD"]
     assert list(filter(is_secret, secret + harmless)) == secret
 

@@ -11,6 +11,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
+from importlib import import_module
 from typing import IO, NoReturn, TypeVar
 
 T = TypeVar("T")
@@ -28,6 +29,11 @@ def before_start() -> None:
     os.environ.setdefault("TEXTUAL_FPS", "120")  # a key's paint waits for the next frame
     sys.setswitchinterval(_SWITCH_SECONDS)
     gc.disable()  # until the first paint: starting makes next to no garbage
+    if "ssl" not in sys.modules:
+        # Textual's asyncio would load it, but does without where it cannot, and nothing here speaks TLS.
+        sys.modules["ssl"] = None  # type: ignore[assignment]
+        import_module("asyncio")
+        del sys.modules["ssl"]
 
 
 def in_parallel(work: Callable[[], T], meanwhile: Callable[[], object]) -> T | None:

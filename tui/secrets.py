@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
+from tui.lazy import lazy_pattern
+
 HIDDEN = "<hidden>"
 
 # `eos_token` and `bytes_per_token` are about language models, not access.
@@ -19,7 +21,7 @@ _KEY_OWNERS = (
     "|deepseek|moonshot|fireworks|xai|claude|daytona|e2b|ssh|s3"
 )
 # Of a name's words, in lower case and joined by `_`.
-_SECRET_NAME = re.compile(
+_SECRET_NAME = lazy_pattern(
     rf"(?:^|_)(?:{_SERVICES})_?token(?:_|$)"
     rf"|(?:^|_)(?:{_KEY_OWNERS})_?keys?(?:_|$)"
     r"|(?:passw(?:or)?d|passphrase)s?(?:_|\d|$)|(?:^|_)(?:secrets?|credentials?|authorization)(?:_|$)"
@@ -28,60 +30,60 @@ _SECRET_NAME = re.compile(
     r"|(?:^|_)(?:db|mysql|redis|registry|docker|smtp|proxy|ssh)_?(?:pass|pwd?)$"
 )
 # Endings that mean a secret only in a variable's name: in an engine's arguments they are other words.
-_SECRET_VARIABLE = re.compile(r"(?:[A-Z\d]+_)+(?:PAT|JWT|CREDS|AUTH_CONFIG|WEBHOOK(?:_URL)?)")
+_SECRET_VARIABLE = lazy_pattern(r"(?:[A-Z\d]+_)+(?:PAT|JWT|CREDS|AUTH_CONFIG|WEBHOOK(?:_URL)?)")
 # Names that only say something about a secret, or about a model's tokens.
-_HARMLESS_NAME = re.compile(
+_HARMLESS_NAME = lazy_pattern(
     r"_(?:file|path|dir|url|name|env|len|length|limit|size|count|timeout|ttl|type|stdin|required|enabled)$"
     rf"|(?:^|_)(?:{_MODEL_WORDS})_token$|(?:^|_)(?:no|use|disable|enable|allow)_"
 )
 # Every secret's name or command holds one of these, which spares most text any further work.
-_HINT = re.compile(
-    "token|key|secret|pass|credential|auth|bearer|_pat|_pw|_jwt|_creds|webhook|cookie|curl|login"
+_HINT = lazy_pattern(
+    "token|key|secret|pass|credential|auth|bearer|_pat|pw|_jwt|_creds|webhook|cookie|curl|login"
 )
 
 _QUOTE = r"""(?:\\{0,7}["']|&quot;)"""  # JSON escapes its quotes inside JSON, and inside HTML
 # A name, and what joins it to a value.
-_NAMED = re.compile(
+_NAMED = lazy_pattern(
     r"(?:\\[nt]|(?<![\w-]))(?P<name>(?i:api key)|[\w-]{3,100})"
     rf"(?P<joint>{_QUOTE}\]?(?:, *{_QUOTE}value{_QUOTE}: *| *[:=] *|[, ] *(?=b?{_QUOTE}))"
     r"| *[|│] *|=|[ \t]+(?:=>|:=|=|:)[ \t]*|:[ \t]*|, |[ \t]+)"
 )
 _QUOTED = r"""(?P<quote>\\{0,7}["'])(?:(?!(?P=quote))(?:\\.|[^\n\\])){1,4000}(?P=quote)"""
-_VALUE = re.compile(
+_VALUE = lazy_pattern(
     rf"(?:(?:Secret\w*|Some)\(|[bu$](?=['\"]))?{_QUOTED}|\[[^\]\n]{{1,4000}}\]"
     r"""|\( *['"][^)\n]{1,4000}\)|\{ *['"][^}\n]{1,4000}\}|&quot;(?:(?!&quot;).){1,4000}&quot;"""
     # Without quotes, a comma or bracket belongs to the value unless a space or another name follows it.
     rf"""|(?:{_QUOTE})?[^\s"',;)}}\\=](?:[^\s"',;)}}]|[,;)](?=\w)(?![\w-]{{1,100}}[=:]))*"""
 )
-_SCHEME = re.compile(
+_SCHEME = lazy_pattern(
     rf"(?:b?{_QUOTE})?(?:basic|bearer|token|digest|negotiate|ntlm|(?:api-?)?key) +", re.IGNORECASE
 )
-_FIELDS = re.compile(rf"(?:\w{{1,20}}=(?:{_QUOTED}|[^\s,]+)(?:, *)?)+|\S+")
+_FIELDS = lazy_pattern(rf"(?:\w{{1,20}}=(?:{_QUOTED}|[^\s,]+)(?:, *)?)+|\S+")
 # vLLM's option takes any number of keys. A word with a slash is the model, and a short one is prose.
-_API_KEY_OPTION = re.compile("--api[-_]key")
-_FURTHER_KEYS = re.compile(r"""(?:,? +['"]\w[\w.+=-]*['"]| +(?=[\w.+=-]*\d)\w[\w.+=-]{5,}(?!\S))+""")
+_API_KEY_OPTION = lazy_pattern("--api[-_]key")
+_FURTHER_KEYS = lazy_pattern(r"""(?:,? +['"]\w[\w.+=-]*['"]| +(?=[\w.+=-]*\d)\w[\w.+=-]{5,}(?!\S))+""")
 # A reference such as $HF_TOKEN, a placeholder and a model's special token give nothing away.
-_NO_SECRET = re.compile(
+_NO_SECRET = lazy_pattern(
     r"""[\\"'\[( ]*(?:\$(?!')|<[^\s<>]+>"""
     r"""|(?:none|null|true|false|empty|absent|dummy|unused|not-needed|)[\\"'\])]*$)""",
     re.IGNORECASE,
 )
 # What could be a credential after the bare word `token:` or `Bearer`: not a number or a word of a sentence.
-_OPAQUE = re.compile(r"(?=.*[A-Za-z])(?=.*\d).{6}|.{20}")
+_OPAQUE = lazy_pattern(r"(?=.*[A-Za-z])(?=.*\d).{6}|.{20}")
 # What follows `Time to first token:` or `tool_call_token=`.
-_DURATION_OR_MARKER = re.compile(r"[\d.,]+[mu]?s|\[/?[A-Z_]+\]")
+_DURATION_OR_MARKER = lazy_pattern(r"[\d.,]+[mu]?s|\[/?[A-Z_]+\]")
 # Words that also stand in sentences, as in "Failed to load credentials: timeout".
 _EVERYDAY_WORDS = ("token", "credentials", "secret", "cookie")
-_OPTION = re.compile("--[A-Za-z]")
-_VARIABLE_NAME = re.compile(r"[A-Z][A-Z_]*_(?:TOKEN|KEY|PASSWORD|ID)")
-_KNOWN_SHAPES = re.compile(
+_OPTION = lazy_pattern("--[A-Za-z]")
+_VARIABLE_NAME = lazy_pattern(r"[A-Z][A-Z_]*_(?:TOKEN|KEY|PASSWORD|ID)")
+_KNOWN_SHAPES = lazy_pattern(
     r"\b(?:hf_[A-Za-z0-9]{20,}|gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}|(?:sk|nvapi|glpat)-[\w-]{20,}"
     r"|a[ks]-[A-Za-z0-9]{20,}|AKIA[A-Z0-9]{16}|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+)"
     r"""|(?<=://)[^\s/:@"]{0,200}:[^\s/"]{1,400}(?=@(?!sha256:))"""  # a URL's password, not an image's tag
     r"""|(?:(?<=[?&]sig=)|(?<=[?&]X-Amz-Signature=))[^\s&"']+"""
 )
 # Short options that take a password only in certain commands.
-_PASSWORD_OPTION = re.compile(
+_PASSWORD_OPTION = lazy_pattern(
     r"""\b(?:curl\b[^\n|;]{0,1000}? (?:-[A-Za-z]*[uU] *|--(?:proxy-)?user[ =]+)["']?[^\s:"']{0,200}:"""
     r"|(?:(?:docker|podman|buildah|skopeo|oras|auth|registry) login\b[^\n|;]{0,300}?|sshpass) -p[ =]*)"
     r"""(?P<value>"[^"\n]+"|'[^'\n]+'|[^\s"']+)"""
@@ -94,6 +96,8 @@ _known_secrets: tuple[str, ...] = ()
 def is_secret(name: str) -> bool:
     """Whether a variable or setting of this name holds a secret, as `HF_TOKEN` does."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", "_", name).lower().strip("_")
+    if not _HINT.search(words):
+        return False
     if _SECRET_VARIABLE.fullmatch(name):
         return True
     return bool(_SECRET_NAME.search(words)) and not _HARMLESS_NAME.search(words)

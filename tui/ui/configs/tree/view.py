@@ -171,7 +171,8 @@ class Tree(Rows):
         spare = room - label.cell_len - 1
         if node.note and spare >= min(len(node.note), _ROOM_FOR_A_NOTE):
             label = line(label, " ", fit(line((node.note, "muted")), spare))
-        return spread(line(lead, label), badges, width)
+        # Not padded without need: the first paint comes before the pane knows its width.
+        return spread(line(lead, label), badges, width) if badges else line(lead, label)
 
     def _mark_of(self, node: TreeNode) -> Text:
         if isinstance(node.what, Recipe):
