@@ -53,3 +53,10 @@ def test_the_first_screen_needs_no_parser_in_its_own_process_but_an_edit_is_read
     settings.write_text(f"theme: light\nrepo: {ROOT / 'tests' / 'checkouts' / 'august'}\n")
     done = subprocess.run([sys.executable, "-c", START, settings], capture_output=True, text=True)
     assert (done.stdout.split(), done.stderr) == (["light", "False", "True", "False", "dark"], "")
+
+
+def test_settings_from_a_pipe_are_not_used_up_by_the_other_process():
+    script = START.partition("keys =")[0] + "print(options.settings.theme)"
+    command = [sys.executable, "-c", script, "/dev/stdin"]
+    done = subprocess.run(command, input="theme: light\n", capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("light\n", "")

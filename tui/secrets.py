@@ -60,7 +60,7 @@ _SCHEME = lazy_pattern(
 )
 _FIELDS = lazy_pattern(rf"(?:\w{{1,20}}=(?:{_QUOTED}|[^\s,]+)(?:, *)?)+|\S+")
 # vLLM's option takes any number of keys. A word with a slash is the model, and a short one is prose.
-_API_KEY_OPTION = lazy_pattern("--api[-_]key")
+_API_KEY_OPTIONS = ("--api-key", "--api_key")
 _FURTHER_KEYS = lazy_pattern(r"""(?:,? +['"]\w[\w.+=-]*['"]| +(?=[\w.+=-]*\d)\w[\w.+=-]{5,}(?!\S))+""")
 # A reference such as $HF_TOKEN, a placeholder and a model's special token give nothing away.
 _NO_SECRET = lazy_pattern(
@@ -115,10 +115,9 @@ def redact(text: str) -> str:
     for named in _NAMED.finditer(text):
         if named.start("name") >= copied and (value := _secret_after(named)):
             parts += [text[copied : value.start()], HIDDEN]
-            more = (
-                _FURTHER_KEYS.match(text, value.end()) if _API_KEY_OPTION.fullmatch(named["name"]) else None
-            )
-            copied = (more or value).end()
+            copied = value.end()
+            if named["name"] in _API_KEY_OPTIONS and (more := _FURTHER_KEYS.match(text, copied)):
+                copied = more.end()
     return "".join([*parts, text[copied:]])
 
 

@@ -11,11 +11,11 @@ import click
 from tui import pauses, yamlfile
 from tui.cli.common import Options, shared_options
 from tui.errors import SweeptopError
+from tui.settings import Settings, settings_file
 
 if TYPE_CHECKING:
     from tui.catalog.catalog import Catalog
     from tui.catalog.sources.files import ParsedFiles
-    from tui.settings import Settings
 
 
 @click.command()
@@ -66,6 +66,8 @@ def _parse_while_importing(options: Options) -> "ParsedFiles | None":
         load_colours(options.settings.theme)
         return Catalog.parse_masters(options.repo), yamlfile.loaded
 
+    if settings_file(options.settings_option).is_fifo():  # as from <(…), which can be read only once
+        return None
     parsed = pauses.in_parallel(parse, meanwhile=lambda: import_module("tui.ui.app"))
     if parsed is None:
         return None
@@ -79,7 +81,7 @@ def _require_terminal(options: Options) -> None:
         raise SweeptopError("The UI needs a terminal. For scripts, see the commands in `sweeptop --help`.")
 
 
-def _open(settings: "Settings", catalog: "Catalog | SweeptopError", **options: Any) -> None:
+def _open(settings: Settings, catalog: "Catalog | SweeptopError", **options: Any) -> None:
     from tui.ui.app import SweeptopApp
 
     if settings.signatures:

@@ -170,12 +170,9 @@ class Keeper:
 
     def run_request(self) -> None:
         request = self.request
-        refusal = self.other_cluster()
-        if refusal:
-            self.update_receipt(phase="ended", exit=1, ended=time.time(), output=refusal)
-            return
+        self.tail = raw(self.other_cluster())
         try:
-            status = self.run(request["argv"])
+            status = 1 if self.tail else self.run(request["argv"])
             optional = request["optional"]
             if status and optional and raw(optional) in self.tail and UNKNOWN_OPTION.search(self.tail):
                 status = self.run([word for word in request["argv"] if word != optional])

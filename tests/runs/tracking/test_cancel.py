@@ -70,6 +70,7 @@ def test_a_confirmation_that_was_left_open_while_ids_started_again(site, rig):
     tracker.load()
     after = tracker.cancel(targets)
     assert ([each.state for each in after], ended_before(targets, after)) == (["unknown"], [run.id])
+    assert "held" in run.reason and not after[0].reason
     assert rig.state(run.job_id) == "PENDING"
 
 

@@ -27,7 +27,7 @@ _PATIENCE_SECONDS = 20
 
 
 def holds(block: bytes, text: bytes) -> bool:
-    """As `in`, which from Python 3.10 on takes nearly twice as long to go through a log in vain."""
+    """As `in`, which in Python 3.11 takes nearly twice as long to go through a log in vain."""
     return block.rfind(text) >= 0
 
 

@@ -38,7 +38,8 @@ def updated_jobs(
     for job_id in absent:
         before = jobs.pop(job_id, Allocation(job_id, GONE, live=False))
         state = status.receipt.states.get(job_id, "")
-        jobs[job_id] = replace(before, state=state if state in FINAL_STATES else GONE, live=False)
+        state = state if state in FINAL_STATES else GONE
+        jobs[job_id] = replace(before, state=state, live=False, reason="", never_starts=False)
     for array in {array_of(job_id) for job_id in absent}:
         for job in history.get(array, ()):
             is_named = not record.job_id or job.id == slot(record.job_id)
