@@ -46,6 +46,8 @@ Stage = Literal[
     "cleanup",
     "finished",
 ]
+# Logs in these stages do not show that a job has started: a launcher talks while its job waits.
+EARLY_STAGES: tuple[Stage, ...] = ("waiting", "starting")
 Phase = Literal["start-up", "load", "graph capture", "warm-up", "serving"]
 
 

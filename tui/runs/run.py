@@ -5,6 +5,7 @@ from typing import Any
 
 from tui.cluster.slurm.jobs import SUSPENDED_STATES
 from tui.diagnosis.model import (
+    EARLY_STAGES,
     STOPS,
     Activity,
     Cause,
@@ -188,7 +189,7 @@ class Run:
         job = self.job
         if job is None or job.state != "PENDING" or job.restarts:
             return False
-        return self.stage not in ("waiting", "starting")  # a launcher talks while its job waits
+        return self.stage not in EARLY_STAGES
 
     @property
     def reason(self) -> str:

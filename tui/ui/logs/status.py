@@ -21,7 +21,7 @@ def why_empty(page: BaseScreen, run: Run | None, view: LogView) -> list[str]:
         other = f"Press {page.key('pick-run')} for another run."
         if not run.live:
             return [f"Run {run.id} left no logs. {run.note}", other]
-        waiting = run.job.reason if run.job and not run.started else ""
+        waiting = "" if run.started else run.reason
         return [f"Run {run.id} has no logs yet. They appear here as they are written.", waiting, other]
     if view.problem:
         return ["The log cannot be read now. It opens by itself when the cluster answers.", view.problem]

@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from tui.diagnosis.kinds import outside_cause
-from tui.diagnosis.model import Cause, Kind, Point, Snapshot, State
+from tui.diagnosis.model import EARLY_STAGES, Cause, Kind, Point, Snapshot, State
 from tui.runs.methods.registry import origin_of
 from tui.runs.model import Allocation, Receipt, Record, RunStatus
 from tui.runs.run import array_of, main_job
@@ -167,7 +167,7 @@ def while_live(
     if job and job.live and job.started is None:
         if job.restarts:  # it has another go at every point
             return uniform(tuple(point.conc for point in diagnosis.points), "pending")
-        if diagnosis.stage in ("waiting", "starting"):  # a launcher talks while its job waits
+        if diagnosis.stage in EARLY_STAGES:
             return diagnosis if diagnosis.cause else replace(diagnosis, state="pending")
     has_begun = job.started if job else receipt.pid and origin_of(record).is_process(record)
     return replace(diagnosis, state="running") if diagnosis.state == "pending" and has_begun else diagnosis
